@@ -1,0 +1,35 @@
+project('decant', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+
+# Fused multiply-adds are written out where they are wanted, so that a code path gives the same
+# bits with any compiler and optimisation level.
+float_flags = ['-ffp-contract=off', '-fno-math-errno']
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DDECANT_VERSION="@0@"'.format(meson.project_version()),
+  float_flags,
+  cc.get_supported_arguments(
+    '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wundef',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+libm = cc.find_library('m')
+threads = dependency('threads')
+programs = get_option('programs')
+
+subdir('protocol')
+subdir('server')
+if programs
+  # Here, so that they land at the top of the build folder.
+  decantd = executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
+  decant = executable('decant', cli_sources, dependencies: client_dep, install: true)
+endif

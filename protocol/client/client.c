@@ -1,0 +1,207 @@
+#include "client/client.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { READ_BYTES = 64 << 10, CONNECT_SECONDS = 10 };
+
+static void set_error(decant_error *error, const char *code, const char *format, va_list arguments) {
+    *error = (decant_error){0};
+    snprintf(error->code, sizeof error->code, "%s", code);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    text_make_printable(error->message);
+}
+
+void client_set_error(decant_error *error, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (error)
+        set_error(error, code, format, arguments);
+    va_end(arguments);
+}
+
+void client_fail(client_link *link, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!link->failed)
+        set_error(&link->error, code, format, arguments);
+    va_end(arguments);
+    link->failed = true;
+}
+
+void client_hang_up(client_link *link) {
+    if (link->socket) {
+        lws_set_opaque_user_data(link->socket, NULL);
+        lws_set_timeout(link->socket, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
+    }
+    link->socket = NULL;
+}
+
+static void fail_to_reach(const decant_client *client, client_link *link, const char *reason) {
+    char server[ADDRESS_TEXT_SIZE];
+    address_write(&client->target.server, server);
+    client_fail(link, "unreachable", "cannot reach a server at %s (%s); is decantd running there?",
+                server, reason ? reason : "the connection failed");
+}
+
+int client_on_either(decant_client *client, client_link *link, enum lws_callback_reasons reason,
+                     void *in, size_t size) {
+    if (reason == LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER && client->authorization) {
+        unsigned char **at = in;
+        return lws_add_http_header_by_token(link->socket, WSI_TOKEN_HTTP_AUTHORIZATION,
+                                            (unsigned char *)client->authorization,
+                                            (int)strlen(client->authorization), at, *at + size);
+    }
+    if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR) {
+        fail_to_reach(client, link, in);
+        client_hang_up(link);
+    }
+    return 0;
+}
+
+bool client_dial(decant_client *client, client_link *link, const char *method, bool of_session,
+                 const char *path, decant_error *error) {
+    const target *where = &client->target;
+    if (of_session && !where->session[0]) {
+        client_set_error(error, "bad_target",
+                         "the target is a server; add /v1/sessions/NAME to name a session");
+        return false;
+    }
+    char host[ADDRESS_TEXT_SIZE], whole_path[512];
+    address_write(&where->server, host);
+    snprintf(whole_path, sizeof whole_path, "%s/v1%s%s%s", where->prefix,
+             of_session ? "/sessions/" : "", of_session ? where->session : "", path);
+    client_hang_up(link);
+    *link = (client_link){0};
+    struct lws_client_connect_info info = {
+        .context = client->context,
+        .address = where->server.host,
+        .port = where->server.port,
+        .ssl_connection = (where->tls ? LCCSCF_USE_SSL : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
+        .alpn = "http/1.1",
+        .host = host,
+        .path = whole_path,
+        .method = method,
+        .protocol = method ? NULL : CLIENT_WEBSOCKET_PROTOCOL,
+        .local_protocol_name = method ? CLIENT_REQUEST_PROTOCOL : CLIENT_WEBSOCKET_PROTOCOL,
+        .opaque_user_data = link,
+        .pwsi = &link->socket,
+    };
+    if (!lws_client_connect_via_info(&info)) {
+        link->socket = NULL;
+        fail_to_reach(client, link, NULL);
+    }
+    return true;
+}
+
+static void ring(lws_sorted_usec_list_t *alarm) {
+    /* lws runs timers before it sleeps, so one that is ripe by then must also end the sleep. */
+    lws_cancel_service(CONTAINER_OF(alarm, decant_client, alarm)->context);
+}
+
+void client_service(decant_client *client, double deadline) {
+    double left = fmin(deadline - clock_seconds(), 1);
+    if (left > 0)
+        lws_sul_schedule(client->context, 0, &client->alarm, ring, (lws_usec_t)(left * 1e6) + 1);
+    if (lws_service(client->context, left > 0 ? 0 : -1) < 0) {
+        client_fail(&client->request.link, "unavailable", "libwebsockets failed");
+        client_fail(&client->websocket.link, "unavailable", "libwebsockets failed");
+    }
+    lws_sul_cancel(&client->alarm);
+}
+
+/* lws tells only the first protocol that a connection is destroyed. */
+static int on_first_protocol(struct lws *socket, enum lws_callback_reasons reason, void *user,
+                             void *in, size_t size) {
+    (void)user, (void)in, (void)size;
+    client_link *link = socket ? lws_get_opaque_user_data(socket) : NULL;
+    if (link && reason == LWS_CALLBACK_WSI_DESTROY)
+        link->socket = NULL;
+    return 0;
+}
+
+static bool start_library(decant_client *client) {
+    static const struct lws_protocols PROTOCOLS[] = {
+        {.name = "", .callback = on_first_protocol},
+        {.name = CLIENT_REQUEST_PROTOCOL, .callback = client_on_request},
+        {.name = CLIENT_WEBSOCKET_PROTOCOL, .callback = client_on_websocket, .rx_buffer_size = READ_BYTES},
+        {0},
+    };
+    lws_set_log_level(0, NULL);
+    struct lws_context_creation_info info = {
+        .port = CONTEXT_PORT_NO_LISTEN,
+        .protocols = PROTOCOLS,
+        .options = client->target.tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
+        .http_proxy_address = "", /* or lws would send even loopback through $http_proxy */
+        .pt_serv_buf_size = READ_BYTES,
+        .timeout_secs = CONNECT_SECONDS,
+        .fd_limit_per_thread = 16,
+        .user = client,
+        .uid = -1,
+        .gid = -1,
+    };
+    client->context = lws_create_context(&info);
+    return client->context != NULL;
+}
+
+static bool is_plain_token(const char *token) {
+    for (; *token; token++)
+        if (*token <= ' ' || *token > '~')
+            return false;
+    return true;
+}
+
+decant_client *decant_client_create(const decant_client_def *def, decant_error *error) {
+    target where;
+    failure why;
+    const char *token = def->token ? def->token : getenv("DECANT_TOKEN");
+    bool ok = target_parse(def->target, &where, &why) &&
+              (!token || is_plain_token(token) ||
+               FAIL(&why, FAILURE_INVALID, "the token may hold only printable ASCII, without spaces"));
+    if (!ok) {
+        client_set_error(error, "bad_target", "%s", why.message);
+        return NULL;
+    }
+    decant_client *client = calloc(1, sizeof *client);
+    if (client) {
+        client->target = where;
+        client->timeout_seconds = def->timeout_seconds;
+        decant_disconnect(client);
+        if (token && *token && asprintf(&client->authorization, "Bearer %s", token) < 0) {
+            client->authorization = NULL;
+            ok = false;
+        }
+    }
+    if (client && ok && start_library(client))
+        return client;
+    client_set_error(error, "unavailable", "there is no memory for a client");
+    decant_client_destroy(client);
+    return NULL;
+}
+
+void decant_client_destroy(decant_client *client) {
+    if (!client)
+        return;
+    client_hang_up(&client->request.link);
+    decant_disconnect(client);
+    if (client->context)
+        lws_context_destroy(client->context);
+    buffer_free(&client->request.response);
+    free(client->authorization);
+    free(client);
+}
+
+const char *decant_session_name(const decant_client *client) {
+    return client->target.session;
+}
+
+bool decant_choose_session(decant_client *client, const char *name, decant_error *error) {
+    failure why;
+    if (target_choose_session(&client->target, name, &why))
+        return true;
+    client_set_error(error, "bad_target", "%s", why.message);
+    return false;
+}

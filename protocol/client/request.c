@@ -1,0 +1,153 @@
+/* HTTP requests, one at a time. */
+#include "client/client.h"
+
+#include "base/clock.h"
+#include "wire/json.h"
+
+#include <math.h>
+
+enum { PIECE_BYTES = 4096 };
+
+static bool add_body_headers(struct lws *socket, const char *body, unsigned char **at, size_t room) {
+    static const char TYPE[] = "application/json";
+    unsigned char *end = *at + room;
+    lws_client_http_body_pending(socket, 1);
+    lws_callback_on_writable(socket);
+    return !lws_add_http_header_by_token(socket, WSI_TOKEN_HTTP_CONTENT_TYPE,
+                                         (const unsigned char *)TYPE, sizeof TYPE - 1, at, end) &&
+           !lws_add_http_header_content_length(socket, strlen(body), at, end);
+}
+
+static bool write_body(struct lws *socket, client_request *request) {
+    unsigned char piece[LWS_PRE + PIECE_BYTES];
+    const char *rest = request->body ? request->body + request->body_sent : "";
+    size_t size = strnlen(rest, PIECE_BYTES);
+    if (!size)
+        return true;
+    memcpy(piece + LWS_PRE, rest, size);
+    request->body_sent += size;
+    bool last = !rest[size];
+    if (last)
+        lws_client_http_body_pending(socket, 0);
+    else
+        lws_callback_on_writable(socket);
+    return lws_write(socket, piece + LWS_PRE, size, last ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) >= 0;
+}
+
+static bool read_response(struct lws *socket) {
+    char room[LWS_PRE + PIECE_BYTES], *at = room + LWS_PRE;
+    int size = PIECE_BYTES;
+    return lws_http_client_read(socket, &at, &size) >= 0;
+}
+
+int client_on_request(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
+                      size_t size) {
+    (void)user;
+    client_link *link = socket ? lws_get_opaque_user_data(socket) : NULL;
+    if (!link)
+        return reason == LWS_CALLBACK_RECEIVE_CLIENT_HTTP ? -1 : 0;
+    decant_client *client = lws_context_user(lws_get_context(socket));
+    client_request *request = &client->request;
+    switch (reason) {
+    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER: {
+        unsigned char **at = in, *end = *at + size;
+        request->asked = true;
+        if (request->body && !add_body_headers(socket, request->body, at, size))
+            return -1;
+        return client_on_either(client, link, reason, in, (size_t)(end - *at));
+    }
+    case LWS_CALLBACK_CLIENT_HTTP_WRITEABLE:
+        return write_body(socket, request) ? 0 : -1;
+    case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
+        request->status = (int)lws_http_client_http_response(socket);
+        request->complete = request->status == HTTP_STATUS_NO_CONTENT;
+        return 0;
+    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP:
+        return read_response(socket) ? 0 : -1;
+    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP_READ:
+        return buffer_append(&request->response, in, size) ? 0 : -1;
+    case LWS_CALLBACK_COMPLETED_CLIENT_HTTP:
+        request->complete = true;
+        return 0;
+    case LWS_CALLBACK_CLOSED_CLIENT_HTTP:
+        client_hang_up(link);
+        return 0;
+    default:
+        return client_on_either(client, link, reason, in, size);
+    }
+}
+
+static void await_response(decant_client *client) {
+    client_request *request = &client->request;
+    double timeout = client->timeout_seconds > 0 ? client->timeout_seconds : INFINITY;
+    double deadline = clock_seconds() + timeout;
+    while (!request->complete && !request->link.failed && request->link.socket) {
+        /* lws would give up on a response after seconds, and a long `step` takes longer. */
+        if (request->asked)
+            lws_set_timeout(request->link.socket, NO_PENDING_TIMEOUT, 0);
+        if (clock_seconds() >= deadline)
+            client_fail(&request->link, "unreachable", "the server did not answer in %g s", timeout);
+        client_service(client, request->link.failed ? 0 : deadline);
+    }
+    client_hang_up(&request->link);
+    if (!buffer_text(&request->response))
+        client_fail(&request->link, "unavailable", "there is no memory for the server's answer");
+    else if (!request->complete)
+        client_fail(&request->link, "closed", "the server closed the connection before answering");
+}
+
+static void read_refusal(client_request *request) {
+    failure ignored;
+    json_t *body = wire_parse_json(request->response.data, request->response.size, &ignored);
+    const char *code = NULL, *message = NULL;
+    if (json_unpack(body, "{ss ss}", "code", &code, "message", &message) == 0)
+        client_fail(&request->link, code, "%s", message);
+    else
+        client_fail(&request->link, "unreachable",
+                    "the answer has HTTP status %d and is not Decant's; check the address",
+                    request->status);
+    request->link.error.status = request->status;
+    json_decref(body);
+}
+
+static const char *ask(decant_client *client, const char *method, bool of_session, const char *path,
+                       const char *body, decant_error *error) {
+    client_request *request = &client->request;
+    /* The old text may be `body` itself, so it lasts until the request is done. */
+    buffer old = request->response;
+    *request = (client_request){.body = body};
+    bool dialled = client_dial(client, &request->link, method, of_session, path, error);
+    if (dialled)
+        await_response(client);
+    buffer_free(&old);
+    if (request->complete && request->status / 100 != 2)
+        read_refusal(request);
+    if (dialled && request->link.failed && error)
+        *error = request->link.error;
+    return dialled && !request->link.failed ? (const char *)request->response.data : NULL;
+}
+
+const char *decant_server_info(decant_client *client, decant_error *error) {
+    return ask(client, "GET", false, "/info", NULL, error);
+}
+
+const char *decant_list_sessions(decant_client *client, decant_error *error) {
+    return ask(client, "GET", false, "/sessions", NULL, error);
+}
+
+const char *decant_session_info(decant_client *client, decant_error *error) {
+    return ask(client, "GET", true, "", NULL, error);
+}
+
+const char *decant_create_session(decant_client *client, const char *definition,
+                                  decant_error *error) {
+    return ask(client, "PUT", true, "", definition, error);
+}
+
+const char *decant_command(decant_client *client, const char *command, decant_error *error) {
+    return ask(client, "POST", true, "/commands", command, error);
+}
+
+bool decant_delete_session(decant_client *client, decant_error *error) {
+    return ask(client, "DELETE", true, "", NULL, error) != NULL;
+}

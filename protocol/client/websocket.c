@@ -1,0 +1,188 @@
+/* The client's websocket. */
+#include "client/client.h"
+
+#include "base/clock.h"
+#include "wire/pack.h"
+
+/* Room before each queued message: its size, and then lws's header. */
+enum { HEAD_ROOM = sizeof(size_t) + LWS_PRE };
+
+/* Forgets the messages that were taken, once none is waiting. */
+static void queue_compact(client_queue *queue) {
+    if (!queue->taken || queue->taken != queue->end)
+        return;
+    queue->bytes.size -= queue->end;
+    memmove(queue->bytes.data, queue->bytes.data + queue->end, queue->bytes.size);
+    queue->taken = queue->end = 0;
+}
+
+/* Where the message that is being added goes. */
+static buffer *queue_tail(client_queue *queue) {
+    queue_compact(queue);
+    if (queue->bytes.size == queue->end)
+        buffer_pad(&queue->bytes, HEAD_ROOM);
+    return &queue->bytes;
+}
+
+static void queue_end_message(client_queue *queue) {
+    size_t size = queue->bytes.size - queue->end - HEAD_ROOM;
+    memcpy(queue->bytes.data + queue->end, &size, sizeof size);
+    queue->end = queue->bytes.size;
+}
+
+static uint8_t *queue_take(client_queue *queue, size_t *size) {
+    if (queue->taken == queue->end)
+        return NULL;
+    uint8_t *head = queue->bytes.data + queue->taken;
+    memcpy(size, head, sizeof *size);
+    queue->taken += HEAD_ROOM + *size;
+    return head + HEAD_ROOM;
+}
+
+static bool write_commands(struct lws *socket, client_queue *queue) {
+    size_t size = 0;
+    for (uint8_t *message; !lws_send_pipe_choked(socket) && (message = queue_take(queue, &size));)
+        if (lws_write(socket, message, size, LWS_WRITE_BINARY) < 0)
+            return false;
+    if (queue->taken != queue->end)
+        lws_callback_on_writable(socket);
+    return true;
+}
+
+static void explain_refusal(const decant_client *client, client_link *link, struct lws *socket) {
+    int status = (int)lws_http_client_http_response(socket);
+    if (status < HTTP_STATUS_BAD_REQUEST)
+        return;
+    if (status == HTTP_STATUS_NOT_FOUND)
+        client_fail(link, "not_found", "there is no session named \"%s\"", client->target.session);
+    else
+        client_fail(link, "unavailable", "the server refused the websocket with status %d", status);
+    link->error.status = status;
+}
+
+int client_on_websocket(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
+                        size_t size) {
+    (void)user;
+    client_link *link = socket ? lws_get_opaque_user_data(socket) : NULL;
+    if (!link)
+        return 0;
+    decant_client *client = lws_context_user(lws_get_context(socket));
+    client_websocket *self = &client->websocket;
+    switch (reason) {
+    case LWS_CALLBACK_CLIENT_ESTABLISHED:
+        self->open = true;
+        lws_callback_on_writable(socket);
+        return 0;
+    case LWS_CALLBACK_CLIENT_RECEIVE:
+        if (!buffer_append(queue_tail(&self->incoming), in, size)) {
+            client_fail(link, "unavailable", "there is no memory for a message");
+            return -1;
+        }
+        if (lws_is_final_fragment(socket))
+            queue_end_message(&self->incoming);
+        return 0;
+    case LWS_CALLBACK_CLIENT_WRITEABLE:
+        return write_commands(socket, &self->outgoing) ? 0 : -1;
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
+        if (size > 2) /* a code, then the reason */
+            client_fail(link, "closed", "%.*s", (int)size - 2, (const char *)in + 2);
+        return 0;
+    case LWS_CALLBACK_CLIENT_CLOSED:
+        client_hang_up(link);
+        return 0;
+    default:
+        if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR)
+            explain_refusal(client, link, socket);
+        return client_on_either(client, link, reason, in, size);
+    }
+}
+
+void decant_disconnect(decant_client *client) {
+    client_websocket *self = &client->websocket;
+    bool was_connected = self->link.socket != NULL;
+    client_hang_up(&self->link);
+    if (was_connected)
+        client_service(client, 0);
+    buffer_free(&self->incoming.bytes);
+    buffer_free(&self->outgoing.bytes);
+    buffer_free(&self->json);
+    *self = (client_websocket){0};
+    client_fail(&self->link, "closed", "there is no connection");
+}
+
+bool decant_connect(decant_client *client, decant_error *error) {
+    decant_disconnect(client);
+    return client_dial(client, &client->websocket.link, NULL, true, "", error);
+}
+
+static bool has_ended(client_websocket *self, decant_error *error) {
+    if (!self->link.socket)
+        client_fail(&self->link, "closed", "the connection was lost");
+    if (self->link.failed && error)
+        *error = self->link.error;
+    return self->link.failed;
+}
+
+bool decant_send(decant_client *client, const char *command, decant_error *error) {
+    client_websocket *self = &client->websocket;
+    if (has_ended(self, error))
+        return false;
+    failure why;
+    json_t *message = wire_parse_json(command, strlen(command), &why);
+    bool ok = message && (wire_pack(message, queue_tail(&self->outgoing)) || failure_no_memory(&why));
+    json_decref(message);
+    if (!ok) {
+        self->outgoing.bytes.size = self->outgoing.end;
+        self->outgoing.bytes.failed = false;
+        client_set_error(error, failure_code_name(why.code), "%s", why.message);
+        return false;
+    }
+    queue_end_message(&self->outgoing);
+    if (self->open)
+        lws_callback_on_writable(self->link.socket);
+    return true;
+}
+
+static decant_arrival read_message(client_websocket *self, const uint8_t *bytes, size_t size,
+                                   decant_message *message) {
+    wire_frame frame;
+    if (wire_unpack_frame(bytes, size, &frame)) {
+        *message = (decant_message){NULL,      frame.tick, frame.seq, frame.time,
+                                    frame.key, frame.data, frame.size};
+        return DECANT_FRAME;
+    }
+    /* A value that JSON cannot hold becomes null: clients ignore what they do not know. */
+    json_t *tree = NULL;
+    failure why;
+    wire_unpack(bytes, size, &tree, &why);
+    buffer_clear(&self->json);
+    *message = (decant_message){.tick = json_integer_value(json_object_get(tree, "tick"))};
+    if (wire_write_json(tree, 0, &self->json))
+        message->json = buffer_text(&self->json);
+    if (!message->json)
+        client_fail(&self->link, "closed", "cannot read the server's message: %s",
+                    tree ? "out of memory" : why.message);
+    json_decref(tree);
+    return message->json ? DECANT_MESSAGE : DECANT_NOTHING;
+}
+
+decant_arrival decant_receive(decant_client *client, double seconds, decant_message *message,
+                              decant_error *error) {
+    client_websocket *self = &client->websocket;
+    double deadline = clock_seconds() + seconds;
+    /* One round of lws reads one piece, so it goes on for as long as pieces come. */
+    for (bool more = true;;) {
+        size_t size = 0;
+        const uint8_t *bytes = queue_take(&self->incoming, &size);
+        decant_arrival arrival = bytes ? read_message(self, bytes, size, message) : DECANT_NOTHING;
+        if (arrival != DECANT_NOTHING)
+            return arrival;
+        if (has_ended(self, error))
+            return DECANT_CLOSED;
+        if (!more)
+            return DECANT_NOTHING;
+        size_t before = self->incoming.bytes.size - self->incoming.taken;
+        client_service(client, deadline);
+        more = self->incoming.bytes.size - self->incoming.taken > before || clock_seconds() < deadline;
+    }
+}

@@ -1,0 +1,50 @@
+/* Decodes the `data` of a session's frames into named arrays. It needs only libc, so an engine with
+ * its own sockets can link it alone. A decoder is used by one thread at a time. */
+#ifndef DECANT_DECODER_H
+#define DECANT_DECODER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DECANT_API __attribute__((visibility("default")))
+
+typedef struct decant_decoder decant_decoder;
+
+typedef enum {
+    DECANT_DECODED,
+    DECANT_NEEDS_KEYFRAME, /* the frame that this one builds on was not decoded */
+    DECANT_DAMAGED,
+    DECANT_NEWER_FORMAT,
+    DECANT_NO_MEMORY,
+} decant_decode_result;
+
+typedef struct {
+    size_t rows, columns;
+    const float *values; /* row by row; the decoder's, until it decodes again */
+} decant_array;
+
+/* NULL if there is no memory. */
+DECANT_API decant_decoder *decant_decoder_create(void);
+DECANT_API void decant_decoder_destroy(decant_decoder *decoder);
+
+/* Give it every frame, in order. After any failure it holds no frame until the next keyframe. */
+DECANT_API decant_decode_result decant_decode(decant_decoder *decoder, const void *data,
+                                              size_t size);
+DECANT_API const char *decant_decode_result_text(decant_decode_result result);
+
+/* The session's kind, such as "pbf"; NULL while there is no frame. */
+DECANT_API const char *decant_decoder_kind(const decant_decoder *decoder);
+
+/* One array of the current frame, such as "position"; false if there is none of that name. */
+DECANT_API bool decant_decoder_array(decant_decoder *decoder, const char *name,
+                                     decant_array *array);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,76 @@
+#include "kinds/common.h"
+
+#include <string.h>
+
+// clang-format off
+static const kind_key SUBSCRIBE[] = {
+    {"rate", KEY_INTEGER, offsetof(subscribe_arguments, rate), "1/s", "frames a second",
+     .least = KIND_TICKS_PER_SECOND, .most = KIND_TICKS_PER_SECOND,
+     .fallback = {KIND_TICKS_PER_SECOND}},
+    {"window", KEY_INTEGER, offsetof(subscribe_arguments, window), "frames",
+     "the most frames sent beyond the last ack",
+     .least = 1, .most = 4096, .derived = "no acks are needed"},
+};
+
+static const kind_key ACK[] = {
+    {"seq", KEY_INTEGER, offsetof(ack_arguments, seq), "", "the newest frame received",
+     .most = KIND_LARGEST_INTEGER, .required = true},
+};
+
+static const kind_key STEP[] = {
+    {"ticks", KEY_INTEGER, offsetof(step_arguments, ticks), "ticks", "how far to go",
+     .least = 1, .most = 10000000, .fallback = {1}},
+};
+
+static const kind_key SET[] = {
+    {"params", KEY_PARAMS, 0, "", "new values for parameters that are live", .required = true},
+};
+
+static const kind_key POINTER[] = {
+    {"name", KEY_NAME, offsetof(pointer_arguments, name), "", "tells it from the sender's others",
+     .required = true},
+    {"position", KEY_VECTOR, offsetof(pointer_arguments, position), "m", "its centre",
+     .length = 3, .least = -1e6, .most = 1e6, .required = true},
+    {"radius", KEY_REAL, offsetof(pointer_arguments, radius), "m", "its size",
+     .least = 1e-5, .most = 1000, .derived = "as it was; a new pointer needs one"},
+};
+
+static const kind_key REMOVE[] = {
+    {"name", KEY_NAME, offsetof(remove_arguments, name), "", "what to remove", .required = true},
+};
+
+const kind_op COMMON_OPS[OP_OF_THE_KIND] = {
+    [OP_SUBSCRIBE] = {"subscribe", "start receiving frames (websocket only)",
+                      KIND_RECORD(SUBSCRIBE, subscribe_arguments)},
+    [OP_ACK] = {"ack", "confirm frames; has no reply (websocket only)",
+                KIND_RECORD(ACK, ack_arguments)},
+    [OP_PING] = {"ping", "get a reply at once, to compare clocks", {0}},
+    [OP_PAUSE] = {"pause", "stop ticking", {0}},
+    [OP_RESUME] = {"resume", "tick in real time", {0}},
+    [OP_RESET] = {"reset", "go back to the starting state and drop waiting commands", {0}},
+    [OP_CANCEL] = {"cancel", "drop waiting commands and end a step that is under way", {0}},
+    [OP_STEP] = {"step", "advance a paused session as fast as it can go",
+                 KIND_RECORD(STEP, step_arguments)},
+    [OP_SET] = {"set", "change parameters", KIND_RECORD(SET, kind_change)},
+    [OP_POINTER] = {"pointer", "place a ball that sweeps from where it was during the next tick",
+                    KIND_RECORD(POINTER, pointer_arguments)},
+    [OP_REMOVE] = {"remove", "take a pointer away", KIND_RECORD(REMOVE, remove_arguments)},
+};
+// clang-format on
+
+const kind_op *kind_find_op(const kind_table *kind, const char *name, common_op *code,
+                            failure *why) {
+    for (size_t i = 0; i < OP_OF_THE_KIND + kind->op_count; i++) {
+        *code = i < OP_OF_THE_KIND ? (common_op)i : OP_OF_THE_KIND;
+        const kind_op *op = i < OP_OF_THE_KIND ? &COMMON_OPS[i] : &kind->ops[i - OP_OF_THE_KIND];
+        if (!strcmp(op->name, name))
+            return op;
+    }
+    text_hint hint = {.wrong = name};
+    for (size_t i = 0; i < OP_OF_THE_KIND; i++)
+        text_hint_offer(&hint, COMMON_OPS[i].name);
+    for (size_t i = 0; i < kind->op_count; i++)
+        text_hint_offer(&hint, kind->ops[i].name);
+    failure_set(why, FAILURE_INVALID, "unknown op \"%.64s\"; %s", name, text_hint_sentence(&hint));
+    return NULL;
+}

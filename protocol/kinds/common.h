@@ -1,0 +1,63 @@
+/* The parameters and ops that every kind has. */
+#pragma once
+
+#include "kinds/kind.h"
+
+/* The largest integer that JSON readers in every language keep exact. */
+#define KIND_LARGEST_INTEGER 9007199254740991.0
+
+/* The rows of kind_common_params, for a kind's own table. */
+// clang-format off
+#define KIND_COMMON_KEYS(default_precision)                                                        \
+    {"gravity", KEY_VECTOR, offsetof(kind_common_params, gravity), "m/s^2", "y is up",             \
+     .length = 3, .least = -1000, .most = 1000, .fallback = {0, -9.81, 0}, .live = true},          \
+    {"seed", KEY_INTEGER, offsetof(kind_common_params, seed), "", "starts all that is random",     \
+     .most = KIND_LARGEST_INTEGER},                                                                \
+    {"precision", KEY_REAL, offsetof(kind_common_params, precision), "m",                          \
+     "the most that a streamed coordinate differs from the exact one",                             \
+     .least = 1e-9, .most = 1, .derived = (default_precision), .live = true}
+// clang-format on
+
+/* Indexes into COMMON_OPS. */
+typedef enum {
+    OP_SUBSCRIBE,
+    OP_ACK,
+    OP_PING,
+    OP_LAST_OF_THE_CONNECTION = OP_PING, /* these never reach a session */
+    OP_PAUSE,
+    OP_RESUME,
+    OP_RESET,
+    OP_CANCEL,
+    OP_STEP,
+    OP_SET,
+    OP_POINTER,
+    OP_REMOVE,
+    OP_OF_THE_KIND, /* any op from a kind's own table */
+} common_op;
+
+extern const kind_op COMMON_OPS[OP_OF_THE_KIND];
+
+typedef struct {
+    int64_t rate, window;
+} subscribe_arguments;
+
+typedef struct {
+    int64_t seq;
+} ack_arguments;
+
+typedef struct {
+    int64_t ticks;
+} step_arguments;
+
+typedef struct {
+    char name[TEXT_NAME_SIZE];
+    double position[3], radius;
+} pointer_arguments;
+
+typedef struct {
+    char name[TEXT_NAME_SIZE];
+} remove_arguments;
+
+/* Looks among the common ops, then among the kind's own. */
+const kind_op *kind_find_op(const kind_table *kind, const char *name, common_op *code,
+                            failure *why);

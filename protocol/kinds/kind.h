@@ -1,0 +1,126 @@
+/* The tables that describe a kind. Validation, /v1/info, help texts and the viewer's controls are
+ * all driven by them; checked values land in plain C structs, which is all that a solver sees. */
+#pragma once
+
+#include "base/failure.h"
+#include "base/text.h"
+
+#include <stdint.h>
+
+C_LINKAGE_BEGIN
+
+enum { KIND_TICKS_PER_SECOND = 60 };
+
+/* What each type is stored as is given beside it. */
+typedef enum {
+    KEY_REAL,    /* double */
+    KEY_INTEGER, /* int64_t */
+    KEY_BOOLEAN, /* int64_t */
+    KEY_VECTOR,  /* double[length] */
+    KEY_COLOR,   /* int64_t, 0xrrggbb in sRGB */
+    KEY_CHOICE,  /* int64_t, an index into `choices` */
+    KEY_NAME,    /* char[TEXT_NAME_SIZE] */
+    KEY_LIST,    /* int64_t count, then `length` records of `item` */
+    KEY_PARAMS,  /* kind_change */
+} kind_key_type;
+
+typedef struct kind_record kind_record;
+
+typedef struct {
+    const char *name;
+    kind_key_type type;
+    size_t offset;
+    const char *unit, *help;
+    size_t length;
+    double least, most;
+    double fallback[3];  /* the default, unless it is required or derived */
+    const char *derived; /* in words, a default that depends on other values */
+    bool required;
+    bool live; /* a parameter that `set` can change */
+    const kind_record *item;
+    const char *const *choices; /* ends with NULL */
+} kind_key;
+
+/* A map of at most 64 keys, and the struct that holds it. */
+struct kind_record {
+    const kind_key *keys;
+    size_t key_count, size;
+};
+
+#define KIND_RECORD(keys, type)                                                                    \
+    { (keys), COUNT_OF(keys), sizeof(type) }
+
+/* Bit i says that a record's key i was given. */
+typedef uint64_t kind_given;
+
+/* New values for some parameters: this header, then the kind's parameter struct. */
+typedef struct {
+    kind_given given;
+} kind_change;
+
+typedef struct {
+    const char *name, *help;
+    kind_record arguments;
+} kind_op;
+
+typedef struct {
+    const char *name, *shape, *unit, *help;
+} kind_field;
+
+typedef struct {
+    const char *name, *help;
+    const char *params;    /* a JSON object */
+    const char *demo_knob; /* if set, --demo shows it, raising this param on slow machines */
+} kind_preset;
+
+/* The first member of every kind's parameter struct. */
+typedef struct {
+    double gravity[3];
+    int64_t seed;
+    double precision;
+} kind_common_params;
+
+typedef struct {
+    const char *name, *help;
+    kind_record params;
+    /* Fills the derived defaults that were not given and checks how the values fit together. */
+    bool (*complete)(void *params, kind_given given, failure *why);
+    const kind_op *ops; /* beside the common ones */
+    size_t op_count;
+    const kind_field *fields;
+    size_t field_count;
+    const kind_preset *presets;
+    size_t preset_count;
+} kind_table;
+
+extern const kind_table *const KINDS[];
+extern const size_t KIND_COUNT;
+
+const kind_table *kind_find(const char *name, failure *why);
+const kind_preset *kind_find_preset(const char *name, const kind_table **kind, failure *why);
+const kind_field *kind_find_field(const kind_table *kind, const char *name, failure *why);
+
+/* NULL if the record has no such key. */
+const kind_key *kind_find_key(const kind_record *record, const char *name);
+
+bool kind_was_given(const kind_record *record, kind_given given, const char *name);
+
+/* Zeroes `values`, so that equal records have equal bytes, and writes the fixed defaults. */
+void kind_fill_defaults(const kind_record *record, void *values);
+
+/* The bytes that the key's value takes in its struct. */
+size_t kind_key_size(const kind_key *key);
+
+/* The first key whose value differs; NULL if none does. */
+const kind_key *kind_first_difference(const kind_record *record, const void *a, const void *b);
+
+/* Writes `params` with `change` applied to `changed`, and checks the result. */
+bool kind_apply_change(const kind_table *kind, const void *params, const kind_change *change,
+                       void *changed, failure *why);
+
+/* Red, green or blue of a KEY_COLOR value, from 0 to 1. */
+static inline float kind_color_channel(int64_t color, int channel) {
+    return (float)(color >> (16 - 8 * channel) & 0xff) / 255;
+}
+
+C_LINKAGE_END

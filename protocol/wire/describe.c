@@ -1,0 +1,139 @@
+#include "wire/describe.h"
+
+#include "kinds/common.h"
+
+#include <stdlib.h>
+
+static const char *const TYPE_NAMES[] = {
+    [KEY_REAL] = "number",   [KEY_INTEGER] = "integer", [KEY_BOOLEAN] = "boolean",
+    [KEY_VECTOR] = "vector", [KEY_COLOR] = "color",     [KEY_CHOICE] = "choice",
+    [KEY_NAME] = "name",     [KEY_LIST] = "list",       [KEY_PARAMS] = "params",
+};
+
+static json_t *describe_value(const kind_key *key, const void *values) {
+    const void *value = (const char *)values + key->offset;
+    const int64_t *integer = value;
+    const double *numbers = value;
+    json_t *array = NULL;
+    switch (key->type) {
+    case KEY_REAL:
+        return json_real(*numbers);
+    case KEY_INTEGER:
+        return json_integer(*integer);
+    case KEY_BOOLEAN:
+        return json_boolean(*integer);
+    case KEY_COLOR:
+        return json_sprintf("#%06x", (unsigned)*integer);
+    case KEY_CHOICE:
+        return json_string(key->choices[*integer]);
+    case KEY_NAME:
+        return json_string(value);
+    case KEY_VECTOR:
+        array = json_array();
+        for (size_t i = 0; i < key->length; i++)
+            array = wire_with_item(array, json_real(numbers[i]));
+        return array;
+    case KEY_LIST:
+        array = json_array();
+        for (size_t i = 0; i < (size_t)*integer; i++) {
+            const char *item = (const char *)(integer + 1) + i * key->item->size;
+            array = wire_with_item(array, wire_describe_values(key->item, item));
+        }
+        return array;
+    default:
+        return json_object();
+    }
+}
+
+json_t *wire_describe_values(const kind_record *record, const void *values) {
+    json_t *map = json_object();
+    for (size_t i = 0; i < record->key_count; i++)
+        map = wire_with(map, record->keys[i].name, describe_value(&record->keys[i], values));
+    return map;
+}
+
+static json_t *describe_record(const kind_record *record, bool are_params);
+
+static json_t *with_range(json_t *map, const kind_key *key) {
+    if (key->type == KEY_INTEGER) {
+        map = wire_with(map, "min", json_integer((json_int_t)key->least));
+        map = wire_with(map, "max", json_integer((json_int_t)key->most));
+    } else if (key->type == KEY_REAL || key->type == KEY_VECTOR) {
+        map = wire_with(map, "min", json_real(key->least));
+        map = wire_with(map, "max", json_real(key->most));
+    } else if (key->type == KEY_CHOICE) {
+        json_t *choices = json_array();
+        for (size_t i = 0; key->choices[i]; i++)
+            choices = wire_with_item(choices, json_string(key->choices[i]));
+        map = wire_with(map, "choices", choices);
+    } else if (key->type == KEY_LIST) {
+        map = wire_with(map, "max_length", json_integer((json_int_t)key->length));
+        map = wire_with(map, "item", describe_record(key->item, false));
+    }
+    if (key->type == KEY_VECTOR)
+        map = wire_with(map, "length", json_integer((json_int_t)key->length));
+    return map;
+}
+
+static json_t *describe_record(const kind_record *record, bool are_params) {
+    void *defaults = malloc(record->size + 1);
+    if (!defaults)
+        return NULL;
+    kind_fill_defaults(record, defaults);
+    json_t *keys = json_object();
+    for (size_t i = 0; i < record->key_count; i++) {
+        const kind_key *key = &record->keys[i];
+        json_t *map = json_pack("{ss ss ss sb ss*}", "type", TYPE_NAMES[key->type], "unit",
+                                key->unit, "help", key->help, "required", key->required,
+                                "default_rule", key->derived);
+        bool fixed = !key->required && !key->derived;
+        map = wire_with(map, "default", fixed ? describe_value(key, defaults) : json_null());
+        if (are_params)
+            map = wire_with(map, "live", json_boolean(key->live));
+        keys = wire_with(keys, key->name, with_range(map, key));
+    }
+    free(defaults);
+    return keys;
+}
+
+static json_t *with_ops(json_t *map, const kind_op *ops, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        map = wire_with(map, ops[i].name,
+                        json_pack("{ss so}", "help", ops[i].help, "arguments",
+                                  describe_record(&ops[i].arguments, false)));
+    return map;
+}
+
+static json_t *describe_kind(const kind_table *kind) {
+    json_t *ops = with_ops(json_object(), COMMON_OPS, COUNT_OF(COMMON_OPS));
+    json_t *fields = json_object();
+    for (size_t i = 0; i < kind->field_count; i++) {
+        const kind_field *field = &kind->fields[i];
+        fields = wire_with(fields, field->name,
+                           json_pack("{ss ss ss}", "shape", field->shape, "unit", field->unit,
+                                     "help", field->help));
+    }
+    return json_pack("{ss so so so}", "help", kind->help, "params",
+                     describe_record(&kind->params, true), "ops",
+                     with_ops(ops, kind->ops, kind->op_count), "fields", fields);
+}
+
+json_t *wire_describe_kinds(void) {
+    json_t *kinds = json_object();
+    for (size_t k = 0; k < KIND_COUNT; k++)
+        kinds = wire_with(kinds, KINDS[k]->name, describe_kind(KINDS[k]));
+    return kinds;
+}
+
+json_t *wire_describe_presets(void) {
+    json_t *presets = json_object();
+    for (size_t k = 0; k < KIND_COUNT; k++) {
+        for (size_t i = 0; i < KINDS[k]->preset_count; i++) {
+            const kind_preset *preset = &KINDS[k]->presets[i];
+            presets = wire_with(presets, preset->name,
+                                json_pack("{ss ss so}", "kind", KINDS[k]->name, "help", preset->help,
+                                          "params", json_loads(preset->params, 0, NULL)));
+        }
+    }
+    return presets;
+}

@@ -1,0 +1,14 @@
+/* Tables and checked structs as message trees. Each returns NULL if there is no memory. */
+#pragma once
+
+#include "kinds/kind.h"
+#include "wire/json.h"
+
+/* The values in a record's struct, as a client would write them. */
+json_t *wire_describe_values(const kind_record *record, const void *values);
+
+/* Every kind by name, with its parameters, ops and fields. */
+json_t *wire_describe_kinds(void);
+
+/* Every preset by name. */
+json_t *wire_describe_presets(void);

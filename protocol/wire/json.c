@@ -1,0 +1,79 @@
+#include "wire/json.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+json_t *wire_parse_json(const void *text, size_t size, failure *why) {
+    const char *start = size ? text : "";
+    if (size >= 2 && (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2))) {
+        failure_set(why, FAILURE_INVALID, "not JSON: the text is UTF-16; save it as UTF-8");
+        return NULL;
+    }
+    size_t mark = size >= 3 && !memcmp(start, "\xef\xbb\xbf", 3) ? 3 : 0;
+    json_error_t error;
+    json_t *value =
+        json_loadb(start + mark, size - mark, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
+    if (!value)
+        failure_set(why, FAILURE_INVALID, "not JSON: %s, at line %d, column %d", error.text,
+                    error.line, error.column);
+    return value;
+}
+
+enum { SHORT_DIGITS = 15, EXACT_DIGITS = 17 };
+
+/* jansson has one precision for a whole document, and by default prints 0.04 as
+ * 0.040000000000000001. So the short form is used when it loses nothing anywhere. */
+static bool short_form_is_exact(const json_t *value) {
+    if (json_is_real(value)) {
+        char text[32];
+        snprintf(text, sizeof text, "%.*g", SHORT_DIGITS, json_real_value(value));
+        return strtod(text, NULL) == json_real_value(value);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!short_form_is_exact(json_array_get(value, i)))
+            return false;
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach((json_t *)value, key, member) {
+        if (!short_form_is_exact(member))
+            return false;
+    }
+    return true;
+}
+
+static int append(const char *text, size_t size, void *out) {
+    return buffer_append(out, text, size) ? 0 : -1;
+}
+
+bool wire_write_json(const json_t *value, int indent, buffer *out) {
+    int digits = short_form_is_exact(value) ? SHORT_DIGITS : EXACT_DIGITS;
+    size_t flags = JSON_ENCODE_ANY | JSON_INDENT(indent) | JSON_REAL_PRECISION(digits);
+    return value && json_dump_callback(value, append, out, flags) == 0;
+}
+
+wire_excerpt wire_excerpt_of(const json_t *value) {
+    wire_excerpt excerpt = {"?"};
+    buffer whole = {0};
+    const char *text = wire_write_json(value, 0, &whole) ? buffer_text(&whole) : NULL;
+    int shown = (int)sizeof excerpt.text - 4;
+    if (text)
+        snprintf(excerpt.text, sizeof excerpt.text, "%.*s%s", shown, text,
+                 whole.size > (size_t)shown ? "..." : "");
+    buffer_free(&whole);
+    return excerpt;
+}
+
+json_t *wire_with(json_t *object, const char *key, json_t *value) {
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *wire_with_item(json_t *array, json_t *value) {
+    if (json_array_append_new(array, value) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* JSON text. A jansson tree is the one form in which messages of either encoding are handled. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/failure.h"
+
+#include <jansson.h>
+
+/* Any JSON value; a byte order mark is skipped. The caller owns the result. */
+json_t *wire_parse_json(const void *text, size_t size, failure *why);
+
+/* Appends `value`, with numbers as short as is exact. `indent` 0 gives one line. False for NULL,
+ * so the result of a failed json_pack may be passed. */
+bool wire_write_json(const json_t *value, int indent, buffer *out);
+
+/* The start of `value` as JSON, to show in an error what came. */
+typedef struct {
+    char text[72];
+} wire_excerpt;
+
+wire_excerpt wire_excerpt_of(const json_t *value);
+
+/* Sets a key, taking `value`. On failure, or if either is NULL, it frees both and returns NULL, so
+ * that a chain of calls needs one check. */
+json_t *wire_with(json_t *object, const char *key, json_t *value);
+
+/* The same for appending to an array. */
+json_t *wire_with_item(json_t *array, json_t *value);

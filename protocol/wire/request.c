@@ -1,0 +1,109 @@
+#include "wire/request.h"
+
+#include "wire/check.h"
+
+#include <stdlib.h>
+
+/* The text under `key`; NULL, with the reason, if it is missing or not text. */
+static const char *read_word(const json_t *message, const char *key, failure *why) {
+    const json_t *value = json_object_get(message, key);
+    if (!value)
+        failure_set(why, FAILURE_INVALID, "%s is missing; /v1/info lists what it may be", key);
+    else if (!json_is_string(value))
+        failure_set(why, FAILURE_INVALID, "%s is %s; it must be text", key,
+                    wire_excerpt_of(value).text);
+    return json_string_value(value);
+}
+
+/* Finds the kind, and returns the parameters that it starts from: the preset's, or none. */
+static json_t *read_base(const json_t *message, const kind_table **kind, failure *why) {
+    bool has_preset = json_object_get(message, "preset") != NULL;
+    if (has_preset == (json_object_get(message, "kind") != NULL)) {
+        failure_set(why, FAILURE_INVALID, "a definition needs \"kind\" or \"preset\"%s",
+                    has_preset ? ", not both" : "; /v1/info lists them");
+        return NULL;
+    }
+    const char *name = read_word(message, has_preset ? "preset" : "kind", why);
+    const kind_preset *preset = name && has_preset ? kind_find_preset(name, kind, why) : NULL;
+    if (name && !has_preset)
+        *kind = kind_find(name, why);
+    if (!*kind)
+        return NULL;
+    json_t *params = json_loads(preset ? preset->params : "{}", 0, NULL);
+    if (!params)
+        failure_no_memory(why);
+    return params;
+}
+
+static bool read_params(json_t *base, json_t *overrides, wire_definition *definition,
+                        failure *why) {
+    const kind_table *kind = definition->kind;
+    definition->params = malloc(kind->params.size);
+    bool merged = json_is_object(overrides);
+    if (!definition->params || (merged && json_object_update(base, overrides) != 0))
+        return failure_no_memory(why);
+    kind_given given = 0;
+    return wire_read_record(&kind->params, overrides && !merged ? overrides : base,
+                            &(wire_place){.path = "params"}, definition->params, &given, why) &&
+           kind->complete(definition->params, given, why);
+}
+
+bool wire_read_definition(const json_t *message, wire_definition *definition, failure *why) {
+    static const kind_key KEYS[] = {{.name = "paused", .type = KEY_BOOLEAN}};
+    static const kind_record ENVELOPE = KIND_RECORD(KEYS, int64_t);
+    static const char *const OTHERS[] = {"kind", "preset", "params", NULL};
+    *definition = (wire_definition){0};
+    int64_t paused = 0;
+    kind_given given = 0;
+    if (!wire_read_record(&ENVELOPE, message, &(wire_place){.path = "", .others = OTHERS}, &paused,
+                          &given, why))
+        return false;
+    definition->paused = paused;
+    json_t *base = read_base(message, &definition->kind, why);
+    bool ok = base && read_params(base, json_object_get(message, "params"), definition, why);
+    json_decref(base);
+    if (!ok)
+        wire_definition_free(definition);
+    return ok;
+}
+
+void wire_definition_free(wire_definition *definition) {
+    free(definition->params);
+    *definition = (wire_definition){0};
+}
+
+bool wire_read_command(const kind_table *kind, const json_t *message, wire_command *command,
+                       failure *why) {
+    static const kind_key AT = {.name = "at", .type = KEY_INTEGER, .most = KIND_LARGEST_INTEGER};
+    static const char *const OTHERS[] = {"op", "id", "at", NULL};
+    *command = (wire_command){.at = WIRE_AT_ONCE, .id = json_incref(json_object_get(message, "id"))};
+    if (!json_is_object(message))
+        return FAIL(why, FAILURE_INVALID, "the command is %s; it must be a map with \"op\"",
+                    wire_excerpt_of(message).text);
+    const char *name = read_word(message, "op", why);
+    command->op = name ? kind_find_op(kind, name, &command->code, why) : NULL;
+    if (!command->op)
+        return false;
+    const kind_record *record = &command->op->arguments;
+    command->arguments = malloc(record->size + (command->code == OP_SET ? kind->params.size : 1));
+    if (!command->arguments)
+        return failure_no_memory(why);
+    const json_t *at = json_object_get(message, "at");
+    if (at && command->code <= OP_LAST_OF_THE_CONNECTION)
+        return FAIL(why, FAILURE_INVALID, "%s acts at once and takes no \"at\"", name);
+    kind_given given = 0;
+    wire_place place = {.path = "", .others = OTHERS, .kind = kind};
+    return wire_read_record(record, message, &place, command->arguments, &given, why) &&
+           (!at || wire_read_value(&AT, at, "at", kind, &command->at, why));
+}
+
+void wire_command_free(wire_command *command) {
+    free(command->arguments);
+    json_decref(command->id);
+    *command = (wire_command){0};
+}
+
+json_t *wire_error_message(const failure *why, json_t *id) {
+    return json_pack("{ss ss ss sO*}", "type", "error", "code", failure_code_name(why->code),
+                     "message", why->message, "id", id);
+}

@@ -1,0 +1,53 @@
+/* One HTTP request and its response, over libwebsockets. routes.c decides what the response is. */
+#pragma once
+
+#include "net/service.h"
+
+struct lws;
+
+typedef enum { HTTP_GET, HTTP_PUT, HTTP_POST, HTTP_DELETE, HTTP_OTHER } http_method;
+
+typedef struct {
+    service *service;
+    struct lws *socket;
+    http_method method; /* HEAD counts as GET */
+    char path[256];
+    buffer body;
+    bool created; /* a PUT made a new session */
+
+    size_t body_size; /* as declared */
+    bool head_only, dispatched, must_close, head_sent;
+    request *awaited;
+    int status; /* 0 until there is a response */
+    const char *content_type;
+    buffer response;
+    void *attachment; /* goes out after `response` */
+    size_t attachment_size, sent;
+} http_exchange;
+
+/* When a request's headers have come. NULL if the connection should close. */
+http_exchange *http_begin(service *owner, struct lws *socket);
+void http_receive(http_exchange *self, const void *piece, size_t size);
+void http_body_ended(http_exchange *self);
+
+typedef enum { HTTP_GOING_ON, HTTP_FINISHED, HTTP_CLOSE } http_progress;
+http_progress http_write(http_exchange *self);
+
+void http_end(http_exchange *self); /* NULL is allowed */
+
+/* The request's path, cut to fit. */
+void http_read_path(struct lws *socket, char *path, size_t capacity);
+
+/* Answers a websocket upgrade with an error. */
+void http_refuse_upgrade(struct lws *socket, const failure *why);
+
+/* A route ends with one of the rest. */
+
+/* Sends what is in `response` and `attachment`. */
+void http_respond(http_exchange *self, int status, const char *content_type);
+void http_respond_json(http_exchange *self, int status, json_t *message); /* takes it */
+void http_respond_error(http_exchange *self, const failure *why, json_t *id);
+
+/* Calls `answer` when the request comes back, unless the client has gone. `answer` finds the
+ * exchange in asker.data, and must respond. */
+void http_await(http_exchange *self, request *asked, void (*answer)(request *done));

@@ -1,0 +1,71 @@
+#include "net/messages.h"
+
+#include "net/audience.h"
+#include "wire/describe.h"
+
+#include <math.h>
+#include <string.h>
+
+json_t *message_server_info(const service *self) {
+    const registry_def *def = &self->registry->def;
+    json_t *limits = json_pack(
+        "{sI sI sI si si si}", "sessions", (json_int_t)def->limits.sessions, "particles",
+        (json_int_t)def->limits.particles, "memory_bytes", (json_int_t)def->limits.memory,
+        "message_bytes", SERVICE_MOST_MESSAGE_BYTES, "waiting_commands", SESSION_MOST_WAITING,
+        "pointers", SIM_MOST_POINTERS);
+    return json_pack("{ss ss ss ss* si so so so}", "version", DECANT_VERSION, "backend",
+                     registry_backend_name(self->registry), "code_path",
+                     sim_path_name(def->backend.path), "device", self->device, "threads",
+                     def->backend.threads, "limits", limits, "presets", wire_describe_presets(),
+                     "kinds", wire_describe_kinds());
+}
+
+static double to_thousandths(double value) {
+    return round(value * 1000) / 1000;
+}
+
+json_t *message_session_info(const service *self, session *target) {
+    double interval = target->tick_interval;
+    return json_pack("{ss ss sI sb ss sI sI sI ss sf sf so}", "name", target->name, "kind",
+                     target->definition.kind->name, "tick", (json_int_t)target->tick, "paused",
+                     (int)target->paused, "backend", registry_backend_name(self->registry),
+                     "viewers", (json_int_t)target->audience->viewers, "clients",
+                     (json_int_t)target->audience->clients.count, "particles",
+                     (json_int_t)target->needs.particles, "lane",
+                     target->real_time ? "real-time" : "background", "real_time_factor",
+                     to_thousandths(interval > 0 ? SESSION_TICK_SECONDS / interval : 0), "step_ms",
+                     to_thousandths(1000 * target->step_seconds), "params",
+                     session_describe_params(target));
+}
+
+json_t *message_session_list(const service *self) {
+    json_t *sessions = json_array();
+    for (size_t i = 0; i < self->registry->count; i++)
+        sessions =
+            wire_with_item(sessions, message_session_info(self, self->registry->sessions[i]));
+    return json_pack("{so}", "sessions", sessions);
+}
+
+json_t *message_reply(int64_t tick, json_t *id) {
+    return json_pack("{ss sI sI sO*}", "type", "reply", "tick", (json_int_t)tick, "time",
+                     (json_int_t)stream_clock(), "id", id);
+}
+
+json_t *message_event(const char *name, int64_t tick) {
+    return json_pack("{ss ss sI}", "type", "event", "event", name, "tick", (json_int_t)tick);
+}
+
+json_t *message_session_event(const session_event *event) {
+    json_t *message = message_event(event->name, event->tick);
+    if (!strcmp(event->name, "params"))
+        message = wire_with(message, "params", session_describe_params(event->notice.session));
+    if (event->is_failure) {
+        message = wire_with(message, "code", json_string(failure_code_name(event->why.code)));
+        message = wire_with(message, "message", json_string(event->why.message));
+    }
+    if (event->command.op)
+        message = wire_with(message, "op", json_string(event->command.op->name));
+    if (event->command.id)
+        message = wire_with(message, "id", json_incref(event->command.id));
+    return message;
+}

@@ -1,0 +1,14 @@
+/* What the server says, as trees for either encoding. Each returns NULL if there is no memory. */
+#pragma once
+
+#include "net/service.h"
+
+json_t *message_server_info(const service *self);
+json_t *message_session_list(const service *self);
+json_t *message_session_info(const service *self, session *target);
+
+/* `id` is borrowed and may be NULL. */
+json_t *message_reply(int64_t tick, json_t *id);
+
+json_t *message_event(const char *name, int64_t tick);
+json_t *message_session_event(const session_event *event);

@@ -1,0 +1,51 @@
+/* One websocket: a client of one session. */
+#pragma once
+
+#include "net/feed.h"
+#include "net/service.h"
+
+struct lws;
+
+typedef enum {
+    CLOSE_NORMAL = 1000,
+    CLOSE_GOING_AWAY = 1001,
+    CLOSE_POLICY = 1008,
+    CLOSE_INTERNAL_ERROR = 1011,
+} close_code;
+
+typedef struct {
+    list_link link; /* in the session's audience */
+    service *service;
+    struct lws *socket;
+    session *session; /* NULL once it is closing */
+    uint64_t number;
+    request *leaving; /* made in advance, so that its pointers always go when it does */
+    list asked;       /* its requests that have not come back */
+    feed feed;
+    buffer incoming;
+    bool incoming_too_large;
+    buffer outgoing; /* replies and events */
+    size_t outgoing_sent;
+    close_code close_code;
+    const char *close_reason;
+} websocket;
+
+/* Says hello. NULL if there is no memory. */
+websocket *websocket_create(service *owner, struct lws *socket, session *target);
+
+/* When the socket has closed. */
+void websocket_destroy(websocket *self);
+
+/* A piece of a message. */
+void websocket_receive(websocket *self, const void *piece, size_t size);
+
+/* Returns false if the socket should close now. */
+bool websocket_write(websocket *self);
+
+/* Queues a reply or an event, taking it. */
+void websocket_send(websocket *self, json_t *message, bool as_text);
+
+void websocket_frame_came(websocket *self);
+
+/* Leaves the session, and closes once what is queued has gone out. `reason` must be static. */
+void websocket_close(websocket *self, close_code code, const char *reason);

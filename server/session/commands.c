@@ -1,0 +1,195 @@
+#include "session/commands.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    list_link link;
+    uint64_t client;
+    wire_command command;
+} scheduled;
+
+static scheduled *scheduled_of(list_link *link) {
+    return link ? CONTAINER_OF(link, scheduled, link) : NULL;
+}
+
+static void scheduled_destroy(scheduled *item) {
+    wire_command_free(&item->command);
+    free(item);
+}
+
+/* A copy that owns the arguments. The original keeps its id, for the reply. */
+static wire_command take_arguments(wire_command *command) {
+    wire_command taken = *command;
+    json_incref(taken.id);
+    command->arguments = NULL;
+    return taken;
+}
+
+void commands_drop_waiting(session *self, const failure *why) {
+    for (scheduled *item; (item = scheduled_of(list_take(&self->scheduled)));)
+        scheduled_destroy(item);
+    request_finish_all(&self->steps, self->tick, why);
+}
+
+static void interrupt(session *self, const char *op) {
+    failure why;
+    failure_set(&why, FAILURE_CONFLICT, "the step was ended at tick %" PRId64 " by a %s",
+                (int64_t)self->tick, op);
+    commands_drop_waiting(self, &why);
+}
+
+static bool reset(session *self, sim_context *context, failure *why) {
+    if (!sim_reset(context, self->state, self->definition.params, why))
+        return false;
+    interrupt(self, "reset");
+    self->changed = self->stream_is_stale = true;
+    session_announce(self, "reset", NULL, NULL);
+    session_show_params(self);
+    return true;
+}
+
+static bool set(session *self, const kind_change *change, failure *why) {
+    const kind_table *kind = self->definition.kind;
+    void *changed = malloc(kind->params.size);
+    if (!changed)
+        return failure_no_memory(why);
+    bool ok = kind_apply_change(kind, self->state->params, change, changed, why);
+    if (ok) {
+        memcpy(self->state->params, changed, kind->params.size);
+        session_show_params(self);
+    }
+    free(changed);
+    return ok;
+}
+
+static bool can_advance(const session *self, failure *why) {
+    if (self->state->diverged)
+        return FAIL(why, FAILURE_CONFLICT, "the state of %s is not finite; reset it first",
+                    self->name);
+    return true;
+}
+
+/* `asked` is answered when the step is done. If it is NULL, a request that nobody waits for is
+ * made to stand in. */
+static bool start_step(session *self, wire_command *command, request *asked, failure *why) {
+    if (!self->paused)
+        return FAIL(why, FAILURE_CONFLICT, "%s is running; pause it before a step", self->name);
+    if (!can_advance(self, why))
+        return false;
+    if (!asked) {
+        asked = request_create(REQUEST_COMMAND, 0);
+        if (!asked)
+            return failure_no_memory(why);
+        asked->notice.session = self;
+        asked->command = take_arguments(command);
+    }
+    if (!self->steps.count)
+        self->last_tick_time = clock_seconds();
+    list_append(&self->steps, &asked->notice.link);
+    return true;
+}
+
+static bool remove_named(session *self, uint64_t client, const char *name, failure *why) {
+    if (!sim_pointers_remove(&self->state->pointers, client, name))
+        return FAIL(why, FAILURE_NOT_FOUND, "name is \"%s\", but %s has no pointer of that name",
+                    name, client ? "this connection" : "the session");
+    return true;
+}
+
+/* Marks the session as changed if `ok`, and returns it. */
+static bool shows(session *self, bool ok) {
+    self->changed |= ok;
+    return ok;
+}
+
+static bool apply(session *self, sim_context *context, uint64_t client, wire_command *command,
+                  request *asked, failure *why) {
+    const void *arguments = command->arguments;
+    switch (command->code) {
+    case OP_PAUSE:
+    case OP_RESUME:
+        if (command->code == OP_RESUME && !can_advance(self, why))
+            return false;
+        session_set_paused(self, command->code == OP_PAUSE);
+        return true;
+    case OP_RESET:
+        return reset(self, context, why);
+    case OP_CANCEL:
+        interrupt(self, "cancel");
+        return true;
+    case OP_STEP:
+        return start_step(self, command, asked, why);
+    case OP_SET:
+        return set(self, arguments, why);
+    case OP_POINTER:
+        return shows(self, sim_pointers_place(&self->state->pointers, client, arguments, why));
+    case OP_REMOVE:
+        return shows(self,
+                     remove_named(self, client, ((const remove_arguments *)arguments)->name, why));
+    default:
+        return shows(self, self->solver->apply(self->state, command->op, arguments, why));
+    }
+}
+
+static bool schedule(session *self, uint64_t client, wire_command *command, failure *why) {
+    if (command->at < self->tick)
+        return FAIL(why, FAILURE_INVALID,
+                    "at is %" PRId64 ", which is past; the session is at tick %" PRId64,
+                    command->at, (int64_t)self->tick);
+    if (self->scheduled.count == SESSION_MOST_WAITING)
+        return FAIL(why, FAILURE_TOO_MANY, "%d commands are waiting, which is the limit",
+                    SESSION_MOST_WAITING);
+    scheduled *item = malloc(sizeof *item);
+    if (!item)
+        return failure_no_memory(why);
+    *item = (scheduled){.client = client, .command = take_arguments(command)};
+    list_link *before = self->scheduled.last;
+    while (before && scheduled_of(before)->command.at > command->at)
+        before = before->previous;
+    list_insert_after(&self->scheduled, before, &item->link);
+    return true;
+}
+
+void commands_take(session *self, sim_context *context, request *asked) {
+    wire_command *command = &asked->command;
+    bool now = command->at == WIRE_AT_ONCE || command->at == self->tick;
+    /* A step with `at` is answered at once like any other, even if its tick is this one. */
+    bool answered_later = command->code == OP_STEP && command->at == WIRE_AT_ONCE;
+    failure why;
+    bool ok = now ? apply(self, context, asked->client, command, answered_later ? asked : NULL, &why)
+                  : schedule(self, asked->client, command, &why);
+    if (!ok || !answered_later)
+        request_finish(asked, self->tick, ok ? NULL : &why);
+}
+
+void commands_after_tick(session *self, sim_context *context) {
+    request *step = request_of(self->steps.first), *finished = NULL;
+    if (step && !--((step_arguments *)step->command.arguments)->ticks)
+        finished = request_of(list_take(&self->steps));
+    while (self->scheduled.first && scheduled_of(self->scheduled.first)->command.at <= self->tick) {
+        scheduled *item = scheduled_of(list_take(&self->scheduled));
+        failure why;
+        if (!apply(self, context, item->client, &item->command, NULL, &why))
+            session_announce(self, "failed", &why, &item->command);
+        scheduled_destroy(item);
+    }
+    /* Last, so that whoever sees the reply also sees what this tick's commands did. */
+    if (finished)
+        request_finish(finished, self->tick, NULL);
+}
+
+void commands_forget_client(session *self, uint64_t client) {
+    shows(self, sim_pointers_remove(&self->state->pointers, client, NULL));
+    LIST_EACH(link, &self->scheduled) {
+        scheduled *item = scheduled_of(link);
+        common_op code = item->command.code;
+        if (item->client == client && (code == OP_POINTER || code == OP_REMOVE)) {
+            list_remove(&self->scheduled, link);
+            scheduled_destroy(item);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+#include "session/demo.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+/* Of a tick, for all the demos; the first gets two shares. The rest is left for a viewer on the
+ * same machine, and for the splash, which costs more than the start that is timed here. */
+static const double DEMO_LOAD = 0.45;
+
+static const double KNOB_STEP = 1.1;
+enum { TIMED_TICKS = 4, MOST_KNOB_STEPS = 14 };
+
+/* The preset's definition with its knob scaled, to two digits. */
+static bool define(const kind_preset *preset, double scale, wire_definition *definition,
+                   failure *why) {
+    json_t *params = json_loads(preset->params, 0, NULL);
+    double value = scale * json_number_value(json_object_get(params, preset->demo_knob));
+    json_decref(params);
+    double unit = pow(10, 1 - floor(log10(value)));
+    json_t *message = json_pack("{ss s{sf}}", "preset", preset->name, "params", preset->demo_knob,
+                                round(value * unit) / unit);
+    bool ok = message ? wire_read_definition(message, definition, why) : failure_no_memory(why);
+    json_decref(message);
+    return ok;
+}
+
+/* The fastest of a few ticks, over the work that the solver expects of one. */
+static bool time_work(sim_context *context, const wire_definition *definition, double *seconds,
+                      failure *why) {
+    const sim_solver *solver = sim_find_solver(definition->kind);
+    sim_state *state = sim_create(context, solver, definition->params, why);
+    bool ok = state != NULL;
+    *seconds = INFINITY;
+    for (int tick = 0; ok && tick < TIMED_TICKS; tick++) {
+        double start = clock_seconds();
+        ok = sim_step(context, &state, 1, why);
+        *seconds = fmin(*seconds, clock_seconds() - start);
+    }
+    *seconds /= solver->measure(definition->params).work;
+    sim_destroy(context, state);
+    return ok;
+}
+
+static bool fit(sim_context *context, const registry_limits *limits, const kind_preset *preset,
+                double share, wire_definition *definition, failure *why) {
+    double work_seconds = 0;
+    if (!define(preset, 1, definition, why) || !time_work(context, definition, &work_seconds, why))
+        return false;
+    for (int step = 1; step <= MOST_KNOB_STEPS; step++) {
+        sim_needs needs = sim_find_solver(definition->kind)->measure(definition->params);
+        if (needs.work * work_seconds <= share * DEMO_LOAD * SESSION_TICK_SECONDS &&
+            needs.particles <= (double)limits->particles &&
+            needs.bytes <= share * (double)limits->memory)
+            break;
+        wire_definition_free(definition);
+        if (!define(preset, pow(KNOB_STEP, step), definition, why))
+            return false;
+    }
+    return true;
+}
+
+bool demo_open(const registry_def *server, demo_opener *open, void *data, failure *why) {
+    enum { MOST_DEMOS = 16 };
+    const kind_preset *presets[MOST_DEMOS];
+    wire_definition definitions[MOST_DEMOS] = {0};
+    size_t count = 0;
+    for (size_t k = 0; k < KIND_COUNT; k++)
+        for (size_t i = 0; i < KINDS[k]->preset_count && count < MOST_DEMOS; i++)
+            if (KINDS[k]->presets[i].demo_knob)
+                presets[count++] = &KINDS[k]->presets[i];
+    sim_context *context = sim_context_create(&server->backend, why);
+    bool ok = context != NULL;
+    /* All are timed before any runs. */
+    for (size_t i = 0; ok && i < count; i++)
+        ok = fit(context, &server->limits, presets[i], (i ? 1.0 : 2.0) / (double)(count + 1),
+                 &definitions[i], why);
+    sim_context_destroy(context);
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && open(data, presets[i]->name, &definitions[i], why);
+        wire_definition_free(&definitions[i]);
+    }
+    if (!ok)
+        failure_set(why, why->code, "cannot start the demo: %s", why->message);
+    return ok;
+}

@@ -1,0 +1,9 @@
+/* The sessions of --demo: presets, made coarser until they suit this machine. */
+#pragma once
+
+#include "session/registry.h"
+
+/* May take the definition. */
+typedef bool demo_opener(void *data, const char *name, wire_definition *definition, failure *why);
+
+bool demo_open(const registry_def *server, demo_opener *open, void *data, failure *why);

@@ -1,0 +1,129 @@
+#include "session/registry.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double MEGABYTE = 0x1p20;
+
+/* So that one large frame does not hold up the small ones. */
+enum { LEAST_ENCODERS = 2 };
+
+/* Where `name` is, or would go. */
+static size_t position_of(const registry *all, const char *name) {
+    size_t low = 0, high = all->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(all->sessions[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+session *registry_find(const registry *all, const char *name, failure *why) {
+    size_t at = position_of(all, name);
+    if (at < all->count && !strcmp(all->sessions[at]->name, name))
+        return all->sessions[at];
+    if (why)
+        failure_set(why, FAILURE_NOT_FOUND, "there is no session named \"%.64s\"", name);
+    return NULL;
+}
+
+static bool admit(const registry *all, sim_needs needs, failure *why) {
+    const registry_limits *limits = &all->def.limits;
+    double most = (double)limits->memory;
+    if (needs.particles > (double)limits->particles)
+        return FAIL(why, FAILURE_TOO_LARGE,
+                    "the session would hold %.0f particles, and the limit is %" PRId64
+                    " (--max-particles); use a larger spacing or less liquid",
+                    needs.particles, limits->particles);
+    if (needs.bytes > most)
+        return FAIL(why, FAILURE_TOO_LARGE,
+                    "the session would need %.0f MB of memory, and the limit is %.0f MB "
+                    "(--max-memory); make it smaller or coarser",
+                    ceil(needs.bytes / MEGABYTE), most / MEGABYTE);
+    if (all->alive >= (size_t)limits->sessions)
+        return FAIL(why, FAILURE_TOO_MANY,
+                    "there are %" PRId64 " sessions, which is the limit (--max-sessions)",
+                    limits->sessions);
+    if (all->memory + needs.bytes > most)
+        return FAIL(why, FAILURE_UNAVAILABLE,
+                    "the session would need %.0f MB of memory, and others hold %.0f of the %.0f MB "
+                    "allowed (--max-memory); delete some",
+                    ceil(needs.bytes / MEGABYTE), all->memory / MEGABYTE, most / MEGABYTE);
+    return true;
+}
+
+session *registry_add(registry *all, const char *name, wire_definition *definition,
+                      const sim_solver *solver, failure *why) {
+    if (!admit(all, solver->measure(definition->params), why))
+        return NULL;
+    session *added = session_create(name, definition, solver);
+    if (!added) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    added->outbox = &all->outbox;
+    added->encoders = all->encoders;
+    size_t at = position_of(all, name);
+    memmove(all->sessions + at + 1, all->sessions + at, (all->count++ - at) * sizeof(session *));
+    all->sessions[at] = added;
+    all->alive++;
+    all->memory += added->needs.bytes;
+    return added;
+}
+
+request *registry_remove(registry *all, session *target) {
+    size_t at = position_of(all, target->name);
+    memmove(all->sessions + at, all->sessions + at + 1, (--all->count - at) * sizeof(session *));
+    request *deletion = target->deletion;
+    target->deletion = NULL;
+    session_abandon(target);
+    scheduler_submit(all->scheduler, target, deletion);
+    return deletion;
+}
+
+void registry_forget(registry *all, session *target) {
+    all->alive--;
+    all->memory -= target->needs.bytes;
+    session_destroy(target);
+}
+
+const char *registry_backend_name(const registry *all) {
+    return all->def.backend.path == SIM_CUDA ? "cuda" : "cpu";
+}
+
+registry *registry_create(const registry_def *def, failure *why) {
+    registry *all = malloc(sizeof *all);
+    if (!all) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    *all = (registry){.def = *def,
+                      .outbox = {PTHREAD_MUTEX_INITIALIZER, {0}, def->wake, def->wake_data},
+                      .sessions = calloc((size_t)def->limits.sessions, sizeof(session *))};
+    int threads = def->backend.threads;
+    if (!all->sessions)
+        failure_no_memory(why);
+    else
+        all->encoders = encoders_create(threads < LEAST_ENCODERS ? LEAST_ENCODERS : threads, why);
+    if (all->encoders)
+        all->scheduler = scheduler_create(&def->backend, (size_t)def->limits.sessions, why);
+    if (!all->scheduler) {
+        registry_destroy(all);
+        return NULL;
+    }
+    return all;
+}
+
+void registry_destroy(registry *all) {
+    if (!all)
+        return;
+    scheduler_destroy(all->scheduler);
+    encoders_destroy(all->encoders);
+    free(all->sessions);
+    free(all);
+}

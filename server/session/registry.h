@@ -1,0 +1,49 @@
+/* The sessions by name, within the server's limits. For the network thread. */
+#pragma once
+
+#include "session/scheduler.h"
+
+typedef struct {
+    int64_t sessions;
+    int64_t particles; /* in one session */
+    int64_t memory;    /* bytes, in all sessions together */
+} registry_limits;
+
+typedef struct {
+    sim_context_def backend;
+    registry_limits limits;
+    void (*wake)(void *data); /* see outbox */
+    void *wake_data;
+} registry_def;
+
+typedef struct {
+    registry_def def;
+    outbox outbox;
+    encoders *encoders;
+    scheduler *scheduler;
+    session **sessions; /* sorted by name */
+    size_t count;
+    size_t alive;  /* with those whose deletion has not come back */
+    double memory; /* of those alive */
+} registry;
+
+registry *registry_create(const registry_def *def, failure *why);
+
+/* Once none is alive. */
+void registry_destroy(registry *all);
+
+/* `why` may be NULL. */
+session *registry_find(const registry *all, const char *name, failure *why);
+
+/* Admits a session under a free name, taking the definition. Send it a REQUEST_OPEN first. */
+session *registry_add(registry *all, const char *name, wire_definition *definition,
+                      const sim_solver *solver, failure *why);
+
+/* Frees the name and sends the session its last request, which is returned. */
+request *registry_remove(registry *all, session *target);
+
+/* When that request has come back. */
+void registry_forget(registry *all, session *target);
+
+/* "cpu" or "cuda". */
+const char *registry_backend_name(const registry *all);

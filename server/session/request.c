@@ -1,0 +1,35 @@
+#include "session/request.h"
+
+#include "session/session.h"
+
+#include <stdlib.h>
+
+request *request_create(request_type type, uint64_t client) {
+    request *asked = calloc(1, sizeof *asked);
+    if (asked) {
+        asked->type = type;
+        asked->client = client;
+    }
+    return asked;
+}
+
+void request_destroy(request *asked) {
+    if (!asked)
+        return;
+    wire_command_free(&asked->command);
+    free(asked->values.values);
+    free(asked);
+}
+
+void request_finish(request *asked, int64_t tick, const failure *why) {
+    asked->ok = !why;
+    asked->tick = tick;
+    if (why)
+        asked->why = *why;
+    outbox_post(asked->notice.session->outbox, &asked->notice, NOTICE_DONE);
+}
+
+void request_finish_all(list *requests, int64_t tick, const failure *why) {
+    for (request *asked; (asked = request_of(list_take(requests)));)
+        request_finish(asked, tick, why);
+}

@@ -1,0 +1,22 @@
+/* The lanes: threads that each hold some sessions for a turn.
+ *
+ * The real-time lane ticks, 60 times a second and as one batch, the running sessions whose measured
+ * step times fit into a tick together. Everything else takes turns on low-priority background
+ * lanes: creating, paused sessions' commands, `step`, and sessions too heavy for real time. */
+#pragma once
+
+#include "session/session.h"
+
+typedef struct scheduler scheduler;
+
+/* `def` is for each lane's context. */
+scheduler *scheduler_create(const sim_context_def *def, size_t most_sessions, failure *why);
+
+/* Once every session's deletion has come back. */
+void scheduler_destroy(scheduler *lanes);
+
+/* Nothing may be submitted after a REQUEST_DELETE. */
+void scheduler_submit(scheduler *lanes, session *target, request *asked);
+
+/* Whether the GPU has failed for good. The sessions that it failed have posted notices. */
+bool scheduler_is_lost(const scheduler *lanes);

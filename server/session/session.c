@@ -1,0 +1,103 @@
+#include "session/session.h"
+
+#include "base/clock.h"
+#include "log.h"
+#include "wire/describe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+session *session_create(const char *name, wire_definition *definition, const sim_solver *solver) {
+    size_t params_size = definition->kind->params.size;
+    session *self = malloc(sizeof *self);
+    void *shown_params = malloc(params_size);
+    request *deletion = request_create(REQUEST_DELETE, 0);
+    if (!self || !shown_params || !deletion) {
+        free(self);
+        free(shown_params);
+        request_destroy(deletion);
+        return NULL;
+    }
+    *self = (session){.definition = *definition,
+                      .solver = solver,
+                      .needs = solver->measure(definition->params),
+                      .deletion = deletion,
+                      .paused = definition->paused,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .shown_params = memcpy(shown_params, definition->params, params_size),
+                      .stream_is_stale = true};
+    self->work = self->needs.work;
+    snprintf(self->name, sizeof self->name, "%s", name);
+    *definition = (wire_definition){0};
+    return self;
+}
+
+void session_destroy(session *self) {
+    stream_free(&self->stream);
+    request_destroy(self->deletion);
+    wire_definition_free(&self->definition);
+    free(self->shown_params);
+    free(self);
+}
+
+void session_abandon(session *self) {
+    pthread_mutex_lock(&self->lock);
+    self->abandoned = true;
+    if (self->state)
+        sim_abandon(self->state);
+    pthread_mutex_unlock(&self->lock);
+}
+
+json_t *session_describe_params(session *self) {
+    pthread_mutex_lock(&self->lock);
+    json_t *params = wire_describe_values(&self->definition.kind->params, self->shown_params);
+    pthread_mutex_unlock(&self->lock);
+    return params;
+}
+
+void session_announce(session *self, const char *name, const failure *why, wire_command *command) {
+    session_event *event = malloc(sizeof *event);
+    if (!event) {
+        log_line(LEVEL_ERROR, "no memory to tell the clients of %s: %s", self->name, name);
+        return;
+    }
+    *event = (session_event){
+        .notice.session = self, .name = name, .tick = self->tick, .is_failure = why != NULL};
+    if (why)
+        event->why = *why;
+    if (command) {
+        event->command = *command;
+        *command = (wire_command){0};
+    }
+    outbox_post(self->outbox, &event->notice, NOTICE_EVENT);
+}
+
+void session_event_destroy(session_event *event) {
+    wire_command_free(&event->command);
+    free(event);
+}
+
+void session_show_params(session *self) {
+    size_t size = self->definition.kind->params.size;
+    if (!memcmp(self->shown_params, self->state->params, size))
+        return;
+    pthread_mutex_lock(&self->lock);
+    memcpy(self->shown_params, self->state->params, size);
+    pthread_mutex_unlock(&self->lock);
+    /* The scheduler must know of a heavier tick before that tick makes others late. */
+    double work = self->solver->measure(self->state->params).work;
+    self->step_seconds = self->step_seconds * work / self->work;
+    self->work = work;
+    self->changed = true;
+    session_announce(self, "params", NULL, NULL);
+}
+
+void session_set_paused(session *self, bool paused) {
+    if (self->paused == paused)
+        return;
+    self->paused = paused;
+    self->tick_interval = 0;
+    self->due = self->last_tick_time = clock_seconds();
+    session_announce(self, paused ? "paused" : "resumed", NULL, NULL);
+}

@@ -1,0 +1,93 @@
+/* One named simulation. Its members are grouped by the thread that may touch them. */
+#pragma once
+
+#include "session/request.h"
+#include "session/stream.h"
+
+#include <stdatomic.h>
+
+#define SESSION_TICK_SECONDS (1.0 / KIND_TICKS_PER_SECOND)
+
+enum { SESSION_MOST_WAITING = 8192 };
+
+typedef enum { PLACE_IDLE, PLACE_QUEUED, PLACE_BACKGROUND, PLACE_REAL_TIME } session_place;
+
+struct session {
+    /* Constant. */
+    char name[TEXT_NAME_SIZE];
+    wire_definition definition;
+    const sim_solver *solver;
+    sim_needs needs; /* as defined */
+    outbox *outbox;
+    encoders *encoders;
+
+    /* The network thread's. */
+    struct audience *audience;
+    request *deletion; /* made in advance, so that deleting cannot fail; NULL once it is sent */
+    bool opened;
+
+    /* Written by one side and read by the other. */
+    atomic_bool watched, paused, real_time;
+    _Atomic int64_t tick;
+    _Atomic double step_seconds, tick_interval; /* smoothed; 0 until measured */
+    pthread_mutex_t lock;                       /* for the next two, and to set `state` */
+    void *shown_params;
+    bool abandoned;
+
+    /* Under the scheduler's lock. */
+    list_link link;
+    session_place place;
+    list inbox;
+
+    /* The lane's that holds it; while none does, the scheduler may read them. */
+    sim_state *state;
+    list requests;          /* taken from the inbox; left here while their sender's step goes on */
+    list steps;             /* requests, each with the ticks that are left in its arguments */
+    list scheduled;         /* by tick, then by arrival */
+    list keyframe_requests; /* to be answered with the next frame */
+    request *ending;        /* the deletion, once it has been served */
+    bool changed;           /* viewers would see something new */
+    bool stream_is_stale;   /* the state has moved on, or jumped, without the encoder */
+    double work;            /* of a tick, with the live parameters */
+    double due, last_tick_time;
+
+    stream stream;
+};
+
+typedef struct {
+    notice notice;
+    const char *name;
+    int64_t tick;
+    bool is_failure;
+    failure why;
+    wire_command command; /* the scheduled one that failed, if any */
+} session_event;
+
+/* Takes the definition if it succeeds; NULL if there is no memory. Nothing large is allocated
+ * until a lane serves a REQUEST_OPEN. */
+session *session_create(const char *name, wire_definition *definition, const sim_solver *solver);
+
+/* After its deletion has come back. */
+void session_destroy(session *self);
+
+void session_event_destroy(session_event *event);
+
+/* Lets a tick that is under way end early, before a deletion. */
+void session_abandon(session *self);
+
+/* The parameters as they are now, for a message; NULL if there is no memory. */
+json_t *session_describe_params(session *self);
+
+/* The rest is for the lane that holds the session. */
+
+/* Tells the session's clients. For a failure, `why` is given, and `command` (which it takes) may be. */
+void session_announce(session *self, const char *name, const failure *why, wire_command *command);
+
+/* Makes the state's parameters the ones that INFO shows, and announces them if they are new. */
+void session_show_params(session *self);
+
+void session_set_paused(session *self, bool paused);
+
+static inline bool session_is_running(const session *self) {
+    return self->state && !self->paused && !self->steps.count;
+}

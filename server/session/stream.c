@@ -1,0 +1,195 @@
+#include "session/stream.h"
+
+#include "base/clock.h"
+#include "log.h"
+#include "session/session.h"
+#include "wire/pack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_IN_TRANSIT = 2, DATA_OFFSET = PACKET_HEAD_ROOM + WIRE_FRAME_HEAD_ROOM };
+
+struct encoders {
+    pthread_mutex_t lock;
+    pthread_cond_t job_came, progress;
+    list jobs;
+    bool stopping;
+    int started;
+    pthread_t threads[];
+};
+
+static double clock_origin;
+static pthread_once_t clock_once = PTHREAD_ONCE_INIT;
+
+static void set_clock_origin(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    clock_origin = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec - clock_seconds();
+}
+
+int64_t stream_clock(void) {
+    pthread_once(&clock_once, set_clock_origin);
+    return (int64_t)((clock_origin + clock_seconds()) * 1e6);
+}
+
+static packet *take_packet(session *owner) {
+    pthread_mutex_lock(&owner->encoders->lock);
+    list_link *spare = list_take(&owner->stream.spare_packets);
+    pthread_mutex_unlock(&owner->encoders->lock);
+    packet *frame = spare ? CONTAINER_OF(spare, packet, notice.link) : calloc(1, sizeof *frame);
+    if (frame) {
+        frame->notice.session = owner;
+        frame->references = 1;
+        buffer_clear(&frame->bytes);
+        buffer_pad(&frame->bytes, DATA_OFFSET);
+    }
+    return frame;
+}
+
+static bool make_packet(session *owner, notice_type type) {
+    stream *frames = &owner->stream;
+    packet *frame = take_packet(owner);
+    bool key = true;
+    bool ok = frame && (type == NOTICE_FRAME
+                            ? frame_encode(&frames->encoder, owner->definition.kind->name,
+                                           frames->sample, &frame->bytes, &key)
+                            : frame_encode_keyframe(&frames->encoder, &frame->bytes));
+    if (!ok) {
+        log_line(LEVEL_ERROR, "no memory for a frame of %s", owner->name);
+        frame_encoder_restart(&frames->encoder);
+        packet_release(frame);
+        return false;
+    }
+    frame->seq = frames->seq += type == NOTICE_FRAME;
+    frame->key = key;
+    if (key)
+        frames->keyframe_seq = frames->seq;
+    wire_frame head = {frames->tick, frames->seq, frames->time,
+                       key,          NULL,        frame->bytes.size - DATA_OFFSET};
+    frame->message = wire_pack_frame_before(&head, frame->bytes.data + DATA_OFFSET);
+    frame->size = (size_t)(frame->bytes.data + frame->bytes.size - frame->message);
+    pthread_mutex_lock(&owner->encoders->lock);
+    frames->in_transit++;
+    pthread_mutex_unlock(&owner->encoders->lock);
+    outbox_post(owner->outbox, &frame->notice, type);
+    return true;
+}
+
+static void run_job(session *owner) {
+    stream *frames = &owner->stream;
+    bool ok = !frames->sample || make_packet(owner, NOTICE_FRAME);
+    /* However many join, a frame is repeated as a keyframe once at most. */
+    if (ok && frames->keyframe_requests.count && frames->keyframe_seq != frames->seq)
+        ok = make_packet(owner, NOTICE_KEYFRAME);
+    failure why;
+    if (!ok)
+        failure_no_memory(&why);
+    request_finish_all(&frames->keyframe_requests, frames->tick, ok ? NULL : &why);
+}
+
+static void *encode_until_stopped(void *argument) {
+    encoders *workers = argument;
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->stopping) {
+        list_link *job = list_take(&workers->jobs);
+        if (!job) {
+            pthread_cond_wait(&workers->job_came, &workers->lock);
+            continue;
+        }
+        session *owner = CONTAINER_OF(job, session, stream.link);
+        pthread_mutex_unlock(&workers->lock);
+        run_job(owner);
+        pthread_mutex_lock(&workers->lock);
+        owner->stream.busy = false;
+        pthread_cond_broadcast(&workers->progress);
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+void stream_wait(session *owner, bool patient) {
+    pthread_mutex_lock(&owner->encoders->lock);
+    while (owner->stream.busy || (patient && owner->stream.in_transit > MOST_IN_TRANSIT))
+        pthread_cond_wait(&owner->encoders->progress, &owner->encoders->lock);
+    pthread_mutex_unlock(&owner->encoders->lock);
+}
+
+void stream_start(session *owner, const frame_sample *sample, list *keyframe_requests) {
+    stream *frames = &owner->stream;
+    frames->sample = sample;
+    if (sample) {
+        frames->tick = owner->tick;
+        frames->time = stream_clock();
+    }
+    list_splice(&frames->keyframe_requests, keyframe_requests);
+    pthread_mutex_lock(&owner->encoders->lock);
+    frames->busy = true;
+    list_append(&owner->encoders->jobs, &frames->link);
+    pthread_cond_signal(&owner->encoders->job_came);
+    pthread_mutex_unlock(&owner->encoders->lock);
+}
+
+void stream_free(stream *frames) {
+    for (list_link *link; (link = list_take(&frames->spare_packets));) {
+        packet *frame = CONTAINER_OF(link, packet, notice.link);
+        buffer_free(&frame->bytes);
+        free(frame);
+    }
+    frame_encoder_free(&frames->encoder);
+}
+
+void packet_arrived(packet *frame) {
+    session *owner = frame->notice.session;
+    pthread_mutex_lock(&owner->encoders->lock);
+    if (owner->stream.in_transit-- > MOST_IN_TRANSIT)
+        pthread_cond_broadcast(&owner->encoders->progress);
+    pthread_mutex_unlock(&owner->encoders->lock);
+}
+
+packet *packet_retain(packet *frame) {
+    frame->references++;
+    return frame;
+}
+
+void packet_release(packet *frame) {
+    if (!frame || --frame->references)
+        return;
+    session *owner = frame->notice.session;
+    pthread_mutex_lock(&owner->encoders->lock);
+    list_insert_after(&owner->stream.spare_packets, NULL, &frame->notice.link);
+    pthread_mutex_unlock(&owner->encoders->lock);
+}
+
+encoders *encoders_create(int threads, failure *why) {
+    encoders *workers = malloc(sizeof *workers + (size_t)threads * sizeof(pthread_t));
+    if (!workers) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    *workers = (encoders){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .job_came = PTHREAD_COND_INITIALIZER,
+                          .progress = PTHREAD_COND_INITIALIZER};
+    for (; workers->started < threads; workers->started++) {
+        int error =
+            pthread_create(&workers->threads[workers->started], NULL, encode_until_stopped, workers);
+        if (error) {
+            failure_set(why, FAILURE_UNAVAILABLE, "cannot start a thread: %s", strerror(error));
+            encoders_destroy(workers);
+            return NULL;
+        }
+    }
+    return workers;
+}
+
+void encoders_destroy(encoders *workers) {
+    if (!workers)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    workers->stopping = true;
+    pthread_cond_broadcast(&workers->job_came);
+    pthread_mutex_unlock(&workers->lock);
+    for (int i = 0; i < workers->started; i++)
+        pthread_join(workers->threads[i], NULL);
+    free(workers);
+}

@@ -1,0 +1,213 @@
+#include "session/turn.h"
+
+#include "base/clock.h"
+#include "log.h"
+#include "session/commands.h"
+
+#include <math.h>
+
+/* A new step time counts for this much, and for at most twice the old: one stall of the machine
+ * must not push a session out of real time. */
+static const double COST_WEIGHT = 0.2, MOST_COST_JUMP = 2;
+
+/* The real-time factor is a mean over about this long. */
+static const double RATE_SECONDS = 0.5;
+
+/* Makes frames for those who are watched and have changed, and keyframes for those who asked. */
+static void publish(const turn_tools *tools, session **batch, size_t count) {
+    size_t sampled = 0;
+    for (size_t i = 0; i < count; i++) {
+        session *self = batch[i];
+        if (!self->keyframe_requests.count && !(self->changed && self->watched)) {
+            self->stream_is_stale |= self->changed;
+            self->changed = false;
+            continue;
+        }
+        stream_wait(self, tools->patient);
+        if (self->stream_is_stale)
+            frame_encoder_restart(&self->stream.encoder);
+        if (self->changed || !self->stream.encoder.kind) {
+            self->changed = true;
+            tools->states[sampled++] = self->state;
+        } else {
+            stream_start(self, NULL, &self->keyframe_requests);
+        }
+    }
+    failure why;
+    bool ok = sim_sample(tools->context, tools->states, sampled, &why);
+    if (!ok)
+        log_line(LEVEL_ERROR, "cannot make frames: %s", why.message);
+    for (size_t i = 0; i < count; i++) {
+        session *self = batch[i];
+        if (!self->changed)
+            continue;
+        if (ok)
+            stream_start(self, &self->state->sample, &self->keyframe_requests);
+        request_finish_all(&self->keyframe_requests, self->tick, &why);
+        self->changed = false;
+        self->stream_is_stale = !ok;
+    }
+}
+
+static void set_state(session *self, sim_state *state) {
+    pthread_mutex_lock(&self->lock);
+    self->state = state;
+    if (state && self->abandoned)
+        sim_abandon(state);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void open_state(const turn_tools *tools, session *self, request *asked) {
+    failure why;
+    if (!self->state) {
+        set_state(self, sim_create(tools->context, self->solver, self->definition.params, &why));
+        self->due = self->last_tick_time = clock_seconds();
+    }
+    request_finish(asked, self->tick, self->state ? NULL : &why);
+}
+
+static void close_state(const turn_tools *tools, session *self) {
+    failure why;
+    failure_set(&why, FAILURE_NOT_FOUND, "%s was deleted", self->name);
+    commands_drop_waiting(self, &why);
+    request_finish_all(&self->requests, self->tick, &why);
+    request_finish_all(&self->keyframe_requests, self->tick, &why);
+    stream_wait(self, false);
+    sim_state *state = self->state;
+    set_state(self, NULL);
+    sim_destroy(tools->context, state);
+}
+
+static void serve_one(const turn_tools *tools, session *self, request *asked) {
+    failure why;
+    if (asked->type == REQUEST_OPEN) {
+        open_state(tools, self, asked);
+    } else if (!self->state) {
+        failure_set(&why, FAILURE_NOT_FOUND, "%s could not be created", self->name);
+        request_finish(asked, self->tick, &why);
+    } else if (asked->type == REQUEST_COMMAND) {
+        commands_take(self, tools->context, asked);
+    } else if (asked->type == REQUEST_KEYFRAME) {
+        list_append(&self->keyframe_requests, &asked->notice.link);
+    } else if (asked->type == REQUEST_FIELD) {
+        bool ok = self->solver->read_field(tools->context, self->state, asked->field,
+                                           &asked->values, &why);
+        request_finish(asked, self->tick, ok ? NULL : &why);
+    } else {
+        commands_forget_client(self, asked->client);
+        request_finish(asked, self->tick, NULL);
+    }
+}
+
+/* What a websocket sends after a `step` waits for that step, so that a script which does not wait
+ * for replies still gets the same result every time. Only `cancel` must get past. */
+static bool must_wait(const session *self, const request *asked) {
+    bool cancels = asked->type == REQUEST_COMMAND && asked->command.code == OP_CANCEL &&
+                   asked->command.at == WIRE_AT_ONCE;
+    if (!asked->client || cancels || asked->type == REQUEST_KEYFRAME)
+        return false;
+    LIST_EACH(link, &self->steps) {
+        if (request_of(link)->client == asked->client)
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether a step ended, which may let earlier requests go. */
+static bool serve_in_order(const turn_tools *tools, session *self) {
+    LIST_EACH(link, &self->requests) {
+        if (must_wait(self, request_of(link)))
+            continue;
+        size_t steps = self->steps.count;
+        list_remove(&self->requests, link);
+        serve_one(tools, self, request_of(link));
+        if (self->steps.count < steps)
+            return true;
+    }
+    return false;
+}
+
+void turn_serve(const turn_tools *tools, session *self) {
+    request *last = request_of(self->requests.last);
+    if (last && last->type == REQUEST_DELETE) {
+        list_remove(&self->requests, self->requests.last);
+        self->ending = last;
+        close_state(tools, self);
+        return;
+    }
+    while (serve_in_order(tools, self))
+        continue;
+    /* A session that ticks shows its changes with its next frame, so as to make 60 a second. */
+    bool ticks = !self->paused || self->steps.count;
+    bool deferred = ticks && self->changed && !self->stream_is_stale;
+    self->changed &= !deferred;
+    if (self->state && (self->keyframe_requests.count || !ticks))
+        publish(tools, &self, 1);
+    self->changed |= deferred;
+}
+
+static void stop_on_failure(session *self, const failure *why) {
+    log_line(LEVEL_ERROR, "%s is paused: %s", self->name, why->message);
+    session_announce(self, "failed", why, NULL);
+    session_set_paused(self, true);
+    request_finish_all(&self->steps, self->tick, why);
+}
+
+static void record_timing(session *self, double seconds, double now) {
+    double cost = self->step_seconds, mean = self->tick_interval;
+    self->step_seconds =
+        cost > 0 ? cost + COST_WEIGHT * (fmin(seconds, MOST_COST_JUMP * cost) - cost) : seconds;
+    double interval = now - self->last_tick_time;
+    double weight = fmin(1, fmax(mean, SESSION_TICK_SECONDS) / RATE_SECONDS);
+    if (mean > 0)
+        self->tick_interval = mean + weight * (interval - mean);
+    else
+        self->tick_interval = self->steps.count ? interval : fmax(interval, SESSION_TICK_SECONDS);
+    self->last_tick_time = now;
+}
+
+static void tick_one_kind(const turn_tools *tools, session **batch, size_t count) {
+    double work = 0;
+    for (size_t i = 0; i < count; i++) {
+        tools->states[i] = batch[i]->state;
+        work += batch[i]->work;
+    }
+    failure why;
+    double start = clock_seconds();
+    bool ok = sim_step(tools->context, tools->states, count, &why);
+    double now = clock_seconds();
+    for (size_t i = 0; i < count; i++) {
+        session *self = batch[i];
+        if (sim_is_abandoned(self->state))
+            continue;
+        if (ok) {
+            self->tick++;
+            self->changed = true;
+            record_timing(self, (now - start) * self->work / work, now);
+        }
+        if (ok && self->state->diverged)
+            failure_set(&why, FAILURE_CONFLICT, "the state is no longer finite; reset it");
+        if (!ok || self->state->diverged)
+            stop_on_failure(self, &why);
+        commands_after_tick(self, tools->context);
+        if (self->paused && !self->steps.count)
+            self->tick_interval = 0;
+    }
+    publish(tools, batch, count);
+}
+
+void turn_tick(const turn_tools *tools, session **batch, size_t count) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (size_t i = end = first + 1; i < count; i++) {
+            if (batch[i]->solver != batch[first]->solver)
+                continue;
+            session *same = batch[i];
+            batch[i] = batch[end];
+            batch[end++] = same;
+        }
+        tick_one_kind(tools, batch + first, end - first);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (batch[i]->requests.count)
+            turn_serve(tools, batch[i]);
+}

@@ -1,0 +1,16 @@
+/* What a lane does with the sessions that it holds: serve their requests, then tick a batch. */
+#pragma once
+
+#include "session/session.h"
+
+typedef struct {
+    sim_context *context;
+    bool patient;       /* may wait for the network thread; see stream_wait */
+    sim_state **states; /* scratch, as long as the longest batch */
+} turn_tools;
+
+/* Serves `requests` in order, as far as their senders' steps allow. */
+void turn_serve(const turn_tools *tools, session *self);
+
+/* One tick for each session, of any kinds; then their frames. It reorders `batch`. */
+void turn_tick(const turn_tools *tools, session **batch, size_t count);

@@ -1,0 +1,57 @@
+#include "sim/cpu/batch.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Below this much work in a tick, meeting after every stage costs more than a thread adds. */
+static const double LEAST_WORK_TO_SPLIT = 5e5;
+
+enum { CACHE_LINE = 64 };
+
+typedef struct {
+    sim_state *const *states;
+    cpu_state_task *task;
+    sim_path path;
+    double large_work;
+} batch;
+
+static double work_of(const sim_state *state) {
+    return state->solver->measure(state->params).work;
+}
+
+static void run_if_small(void *data, size_t index) {
+    const batch *job = data;
+    if (work_of(job->states[index]) <= job->large_work)
+        job->task(job->states[index], job->path, NULL);
+}
+
+void cpu_run_batch(sim_context *context, sim_state *const *states, size_t count,
+                   cpu_state_task *task) {
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += work_of(states[i]);
+    /* A state that is over a quarter of a thread's share could leave the others idle. */
+    double quarter_share = total / (4.0 * cpu_pool_threads(context->pool));
+    batch job = {states, task, context->path, fmax(quarter_share, LEAST_WORK_TO_SPLIT)};
+    cpu_pool_run(context->pool, count, run_if_small, &job);
+    for (size_t i = 0; i < count; i++)
+        if (work_of(states[i]) > job.large_work)
+            task(states[i], context->path, context->pool);
+}
+
+/* calloc leaves fresh pages untouched, which aligned_alloc and memset would not. The byte before
+ * the aligned start says how far back the allocation begins. */
+void *cpu_allocate(size_t count, size_t item_size) {
+    uint8_t *memory = calloc(count * item_size + CACHE_LINE, 1);
+    if (!memory)
+        return NULL;
+    uint8_t shift = (uint8_t)(CACHE_LINE - (uintptr_t)memory % CACHE_LINE);
+    memory[shift - 1] = shift;
+    return memory + shift;
+}
+
+void cpu_release(void *memory) {
+    uint8_t *start = memory;
+    if (start)
+        free(start - start[-1]);
+}

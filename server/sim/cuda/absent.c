@@ -1,0 +1,23 @@
+/* Stands in for queue.cu in a build without nvcc. */
+#include "sim/cuda/queue.h"
+
+bool sim_find_device(sim_device *device, failure *why) {
+    (void)device;
+    return FAIL(why, FAILURE_UNAVAILABLE,
+                "this build has no CUDA back end; put nvcc on the PATH and build afresh");
+}
+
+cuda_queue *cuda_queue_create(const sim_context_def *def, failure *why) {
+    (void)def;
+    sim_find_device(NULL, why);
+    return NULL;
+}
+
+void cuda_queue_destroy(cuda_queue *queue) {
+    (void)queue;
+}
+
+bool cuda_queue_is_lost(cuda_queue *queue) {
+    (void)queue;
+    return false;
+}

@@ -1,0 +1,184 @@
+/* The CPU back end: the portable stages, and the tick that runs either path's stages on threads. */
+#include "sim/pbf/cpu.h"
+
+#include "sim/cpu/batch.h"
+#include "sim/pbf/physics.h"
+
+#include <string.h>
+
+/* Particles in one task: some microseconds of work, and whole cache lines of every array. */
+enum { TASK_PARTICLES = 256 };
+
+static void find_cells(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
+    const pbf_model model = job->model;
+    for (uint32_t i = first; i < end; i++)
+        job->arrays.cell[i] = pbf_cell_of(&model, pbf_predict(&model, &job->arrays, i));
+}
+
+void pbf_order_by_cell(const pbf_model *model, const uint32_t *cell, uint32_t *cell_start,
+                       uint32_t *order) {
+    uint32_t cells = pbf_cell_count(model), count = model->count;
+    memset(cell_start, 0, ((size_t)cells + 1) * sizeof *cell_start);
+    /* Tallied two places on: after the sum, entry c + 1 is where cell c starts, and filling moves
+     * it to where cell c ends. The border cell at the end is empty, so this stays in bounds. */
+    for (uint32_t i = 0; i < count; i++)
+        cell_start[cell[i] + 2]++;
+    for (uint32_t c = 0, total = 0; c <= cells; c++)
+        cell_start[c] = total += cell_start[c];
+    for (uint32_t i = 0; i < count; i++)
+        order[cell_start[cell[i] + 1]++] = i;
+}
+
+/* A kernel that does `work` for each particle i. The local copies tell the compiler that stores to
+ * the arrays do not change the constants. */
+#define PORTABLE_KERNEL(name, work)                                                                \
+    static void name(const pbf_cpu_job *job, uint32_t first, uint32_t end) {                       \
+        const pbf_model model = job->model;                                                        \
+        const pbf_arrays arrays = job->arrays;                                                     \
+        for (uint32_t i = first; i < end; i++)                                                     \
+            (work);                                                                                \
+    }
+
+PORTABLE_KERNEL(place, pbf_place(&model, &arrays, arrays.order[i], i))
+PORTABLE_KERNEL(find_neighbours, pbf_find_neighbours(&model, &arrays, i, PBF_CPU_LANES))
+PORTABLE_KERNEL(find_lambda, pbf_find_lambda(&model, &arrays, i, PBF_CPU_LANES))
+PORTABLE_KERNEL(correct, pbf_correct(&model, &arrays, job->sweeps, job->substep, i, PBF_CPU_LANES))
+PORTABLE_KERNEL(move, pbf_move(&model, &arrays, i))
+PORTABLE_KERNEL(smooth, pbf_smooth(&model, &arrays, i, PBF_CPU_LANES))
+PORTABLE_KERNEL(confine, pbf_confine(&model, &arrays, i, PBF_CPU_LANES))
+
+static pbf_cpu_kernel *const PORTABLE_KERNELS[PBF_STAGE_COUNT] = {
+    place, find_neighbours, find_lambda, correct, move, smooth, confine,
+};
+
+typedef struct {
+    pbf_cpu_job job;
+    pbf_sweep sweeps[SIM_MOST_POINTERS];
+    sim_path path;
+    cpu_pool *pool;
+    pbf_cpu_kernel *kernel;
+} runner;
+
+static void start_runner(runner *run, const pbf_state *state, sim_path path, cpu_pool *pool) {
+    run->job = (pbf_cpu_job){state->model, state->arrays, run->sweeps, 0};
+    run->path = path;
+    run->pool = pool;
+    pbf_write_sweeps(state, run->sweeps);
+}
+
+static void run_task(void *data, size_t index) {
+    const runner *run = data;
+    uint32_t first = (uint32_t)index * TASK_PARTICLES, count = run->job.model.count;
+    run->kernel(&run->job, first, count - first < TASK_PARTICLES ? count : first + TASK_PARTICLES);
+}
+
+static void run_kernel(runner *run, pbf_cpu_kernel *kernel) {
+    run->kernel = kernel;
+    size_t tasks = (run->job.model.count + TASK_PARTICLES - 1) / TASK_PARTICLES;
+    cpu_pool_run(run->pool, tasks, run_task, run);
+}
+
+static void run_stage(runner *run, pbf_stage stage) {
+    const pbf_arrays *arrays = &run->job.arrays;
+    if (stage == PBF_STAGE_CONFINE && run->job.model.confinement == 0)
+        return;
+    if (stage == PBF_STAGE_SORT) {
+        run_kernel(run, find_cells);
+        pbf_order_by_cell(&run->job.model, arrays->cell, arrays->cell_start, arrays->order);
+    }
+    pbf_cpu_kernel *kernel = PORTABLE_KERNELS[stage];
+#ifdef DECANT_AVX2
+    if (run->path == SIM_AVX2 && PBF_AVX2_KERNELS[stage])
+        kernel = PBF_AVX2_KERNELS[stage];
+#endif
+    run_kernel(run, kernel);
+}
+
+static void step_one(sim_state *base, sim_path path, cpu_pool *pool) {
+    const pbf_state *state = (const pbf_state *)base;
+    runner run;
+    start_runner(&run, state, path, pool);
+    for (; run.job.substep < state->model.substeps; run.job.substep++) {
+        run_stage(&run, PBF_STAGE_SORT);
+        run_stage(&run, PBF_STAGE_NEIGHBOURS);
+        for (uint32_t k = 0; k < state->model.iterations; k++) {
+            if (sim_is_abandoned(base))
+                return;
+            run_stage(&run, PBF_STAGE_LAMBDA);
+            run_stage(&run, PBF_STAGE_CORRECT);
+        }
+        run_stage(&run, PBF_STAGE_MOVE);
+        run_stage(&run, PBF_STAGE_SMOOTH);
+        run_stage(&run, PBF_STAGE_CONFINE);
+    }
+    bool finite = true;
+    for (uint32_t i = 0; i < state->model.count; i++)
+        finite &= pbf_is_finite(&state->arrays, i);
+    base->diverged = !finite;
+}
+
+static bool step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    (void)why;
+    cpu_run_batch(context, states, count, step_one);
+    return true;
+}
+
+static bool run_stage_alone(sim_context *context, sim_state *const *states, size_t count,
+                            pbf_stage stage, failure *why) {
+    (void)why;
+    for (size_t i = 0; i < count; i++) {
+        runner run;
+        start_runner(&run, (const pbf_state *)states[i], context->path, context->pool);
+        run_stage(&run, stage);
+    }
+    return true;
+}
+
+static void quantise_one(void *states, size_t index) {
+    const pbf_state *state = (const pbf_state *)((sim_state *const *)states)[index];
+    for (uint32_t i = 0; i < state->model.count; i++)
+        pbf_quantise(&state->model, &state->arrays, i, state->quantised);
+}
+
+static bool quantise(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    (void)why;
+    cpu_pool_run(context->pool, count, quantise_one, (void *)states);
+    return true;
+}
+
+static bool copy(sim_context *context, void *to, const void *from, size_t size, failure *why) {
+    (void)context;
+    (void)why;
+    memcpy(to, from, size);
+    return true;
+}
+
+static bool allocate(sim_context *context, pbf_state *state, failure *why) {
+    (void)context;
+    pbf_arrays *arrays = &state->arrays;
+    state->quantised = cpu_allocate(state->model.count, 3 * sizeof(int32_t));
+    bool ok = state->quantised != NULL;
+#define ALLOCATE(member, length)                                                                   \
+    arrays->member = cpu_allocate(length, sizeof *arrays->member);                                 \
+    ok &= arrays->member != NULL;
+    PBF_EACH_ARRAY(ALLOCATE, &state->model)
+#undef ALLOCATE
+    if (!ok)
+        return failure_no_memory(why);
+    uint32_t dummy = pbf_dummy(&state->model);
+    arrays->guess[dummy] = arrays->field[dummy] = vec_make(-4, -4, -4, 0);
+    arrays->motion[dummy] = vec_make(0, 0, 0, 1);
+    return true;
+}
+
+static void release(sim_context *context, pbf_state *state) {
+    (void)context;
+    cpu_release(state->quantised);
+#define RELEASE(member, length) cpu_release(state->arrays.member);
+    PBF_EACH_ARRAY(RELEASE, &state->model)
+#undef RELEASE
+}
+
+const pbf_backend PBF_CPU = {
+    PBF_CPU_LANES, allocate, release, copy, step, run_stage_alone, quantise,
+};

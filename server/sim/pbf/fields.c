@@ -1,0 +1,86 @@
+/* The exact fields, in SI units with the oldest particle first. */
+#include "sim/pbf/cpu.h"
+#include "sim/pbf/physics.h"
+
+#include <stdlib.h>
+
+static void write_vectors(const vec *position, const vec *values, uint32_t count, float scale,
+                          float *out) {
+    for (uint32_t i = 0; i < count; i++) {
+        float *row = out + 3 * (size_t)position[i].w;
+        row[0] = values[i].x * scale;
+        row[1] = values[i].y * scale;
+        row[2] = values[i].z * scale;
+    }
+}
+
+static void write_colors(const pbf_params *params, float *out) {
+    for (int64_t b = 0; b < params->block_count; b++) {
+        const pbf_block *block = &params->blocks[b];
+        for (int64_t k = 0, end = 3 * pbf_block_particles(block, params->spacing); k < end; k++)
+            *out++ = kind_color_channel(block->color, (int)(k % 3));
+    }
+}
+
+/* The solver's own densities are from before its last correction, and a fresh state has none. So
+ * they are measured again here, from the positions. */
+static bool write_densities(const pbf_model *model, const vec *position, float *out, failure *why) {
+    uint32_t *cell = calloc(2 * (size_t)model->count + pbf_cell_count(model) + 1, sizeof *cell);
+    if (!cell)
+        return failure_no_memory(why);
+    uint32_t *order = cell + model->count, *cell_start = order + model->count;
+    for (uint32_t i = 0; i < model->count; i++)
+        cell[i] = pbf_cell_of(model, position[i]);
+    pbf_order_by_cell(model, cell, cell_start, order);
+    for (uint32_t i = 0; i < model->count; i++) {
+        float weight = 0;
+        for (uint32_t row = 0; row < 9; row++) {
+            const uint32_t *starts = cell_start + pbf_row_start(model, cell[i], row);
+            for (uint32_t j = starts[0]; j < starts[3]; j++) {
+                vec d = vec_sub(position[i], position[order[j]]);
+                weight += pbf_poly6(vec_dot(d, d));
+            }
+        }
+        out[(size_t)position[i].w] = PBF_POLY6 * weight + pbf_walls(model, position[i]).w;
+    }
+    free(cell);
+    return true;
+}
+
+/* `scratch` has room for the positions and the velocities. */
+static bool write_field(sim_context *context, const pbf_state *state, pbf_field field, vec *scratch,
+                        float *out, failure *why) {
+    uint32_t count = state->model.count;
+    size_t size = count * sizeof(vec);
+    if (field == PBF_COLOR) {
+        write_colors(state->base.params, out);
+        return true;
+    }
+    if (!state->backend->copy(context, scratch, state->arrays.position, size, why))
+        return false;
+    if (field == PBF_DENSITY)
+        return write_densities(&state->model, scratch, out, why);
+    vec *values = field == PBF_VELOCITY ? scratch + count : scratch;
+    if (field == PBF_VELOCITY &&
+        !state->backend->copy(context, values, state->arrays.velocity, size, why))
+        return false;
+    write_vectors(scratch, values, count, (float)pbf_unit(state->base.params), out);
+    return true;
+}
+
+bool pbf_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
+                    failure *why) {
+    const pbf_state *state = (const pbf_state *)base;
+    *out = (sim_field){.rank = field == PBF_DENSITY ? 1 : 2, .shape = {state->model.count, 3}};
+    out->values = malloc((sim_field_size(out) + 1) * sizeof(float));
+    vec *scratch = malloc((2 * (size_t)state->model.count + 1) * sizeof(vec));
+    bool ok = out->values && scratch
+                  ? write_field(context, state, (pbf_field)field, scratch, out->values, why)
+                  : failure_no_memory(why);
+    free(scratch);
+    if (!ok) {
+        free(out->values);
+        out->values = NULL;
+    }
+    return ok;
+}

@@ -1,0 +1,78 @@
+/* From a user's parameters, in metres, to the solver's constants. */
+#include "sim/pbf/solver.h"
+
+static const double STANDARD_GRAVITY = 9.81;
+
+/* `viscosity` is given for a step of this length. */
+static const double VISCOSITY_STEP = 1.0 / 120;
+
+/* At vorticity = 1, the velocity gained in a second for each unit of vorticity, in lengths. */
+static const double CONFINEMENT_RATE = 4;
+
+/* At cohesion = 1, the pull on the surface and the push between close particles, in standard
+ * gravities, and the most of each that stays calm in one iteration. */
+static const double TENSION_GRAVITIES = 12, MOST_TENSION = 0.05;
+static const double REPULSION_OVER_TENSION = 8;
+
+/* A particle's speed out of a pointer that appeared around it, in falls from one unit of length. */
+static const double ESCAPE_SPEED = 0.5;
+
+static double length_of(const double v[3]) {
+    return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+}
+
+static vec scaled(const double v[3], double scale) {
+    return vec_make((float)(v[0] * scale), (float)(v[1] * scale), (float)(v[2] * scale), 0);
+}
+
+float pbf_quantum(const pbf_params *params) {
+    /* Rounding to a multiple errs by half of it. The rest of `precision` is left for the roundings
+     * of floats on the way to the viewer. */
+    double longest = fmax(params->size[0], fmax(params->size[1], params->size[2]));
+    return (float)(2 * (params->common.precision * (1 - 0x1p-21) - longest * 0x1p-21));
+}
+
+void pbf_refresh_model(pbf_state *state) {
+    const pbf_params *params = state->base.params;
+    double unit = pbf_unit(params), dt = 1.0 / (double)(KIND_TICKS_PER_SECOND * params->substeps);
+    double gravity = STANDARD_GRAVITY / unit;
+    double strongest = fmax(gravity, length_of(params->common.gravity) / unit);
+    /* An acceleration is a move of a dt^2, shared by the iterations. */
+    double tension = TENSION_GRAVITIES * gravity * dt * dt / (double)params->iterations;
+    tension = params->cohesion * fmin(tension, MOST_TENSION);
+    int64_t count = 0;
+    for (int64_t b = 0; b < params->block_count; b++)
+        count += pbf_block_particles(&params->blocks[b], params->spacing);
+    state->model = (pbf_model){
+        .size = scaled(params->size, 1 / unit),
+        .gravity_kick = scaled(params->common.gravity, dt / unit),
+        .count = (uint32_t)count,
+        .cells_x = (uint32_t)ceil(params->size[0] / unit) + 2,
+        .cells_y = (uint32_t)ceil(params->size[1] / unit) + 2,
+        .cells_z = (uint32_t)ceil(params->size[2] / unit) + 2,
+        .substeps = (uint32_t)params->substeps,
+        .iterations = (uint32_t)params->iterations,
+        .sweep_count = (uint32_t)state->base.pointers.count,
+        .dt = (float)dt,
+        /* Twice what a fall along the tank's diagonal gives: only a wild pointer gets there. */
+        .top_speed = (float)(2 * sqrt(2 * strongest * length_of(params->size) / unit)),
+        .smoothing = (float)(1 - pow(1 - params->viscosity, dt / VISCOSITY_STEP)),
+        .confinement = (float)(params->vorticity * CONFINEMENT_RATE * dt),
+        .tension = (float)tension,
+        .repulsion = (float)(REPULSION_OVER_TENSION * tension),
+        .escape = (float)(ESCAPE_SPEED * sqrt(2 * gravity) * dt),
+        .quanta = (float)(unit / pbf_quantum(params)),
+    };
+}
+
+void pbf_write_sweeps(const pbf_state *state, pbf_sweep *sweeps) {
+    float scale = (float)(1 / pbf_unit(state->base.params));
+    for (uint32_t k = 0; k < state->model.sweep_count; k++) {
+        const sim_pointer *pointer = &state->base.pointers.items[k];
+        vec from = vec_make(pointer->from[0], pointer->from[1], pointer->from[2], 0);
+        vec to = vec_make(pointer->to[0], pointer->to[1], pointer->to[2], 0);
+        /* A particle is a ball too: half a spacing, a quarter of the unit. */
+        sweeps[k].from = vec_with(vec_scale(from, scale), pointer->radius * scale + 0.25f);
+        sweeps[k].path = vec_scale(vec_sub(to, from), scale);
+    }
+}

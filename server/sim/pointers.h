@@ -1,0 +1,32 @@
+/* The fingers, spoons and combs that clients hold in a session. */
+#pragma once
+
+#include "kinds/common.h"
+
+enum { SIM_MOST_POINTERS = 64 };
+
+typedef struct {
+    char name[TEXT_NAME_SIZE];
+    uint64_t owner;       /* names are apart for each owner; 0 is the session itself */
+    float from[3], to[3]; /* the next tick's sweep, in metres */
+    float radius;
+} sim_pointer;
+
+/* In the order in which they came, which is the order in which they act. */
+typedef struct {
+    size_t count;
+    sim_pointer items[SIM_MOST_POINTERS];
+} sim_pointers;
+
+C_LINKAGE_BEGIN
+
+bool sim_pointers_place(sim_pointers *pointers, uint64_t owner, const pointer_arguments *arguments,
+                        failure *why);
+
+/* Removes the owner's pointer of that name, or all of theirs for NULL; false if there was none. */
+bool sim_pointers_remove(sim_pointers *pointers, uint64_t owner, const char *name);
+
+/* Ends a tick's sweeps. */
+void sim_pointers_arrive(sim_pointers *pointers);
+
+C_LINKAGE_END

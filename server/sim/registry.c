@@ -1,0 +1,16 @@
+#include "sim/pbf/solver.h"
+#include "sim/sim.h"
+
+#include <assert.h>
+
+static const sim_solver *const SOLVERS[] = {
+    &PBF_SOLVER,
+};
+
+const sim_solver *sim_find_solver(const kind_table *kind) {
+    for (size_t i = 0; i < COUNT_OF(SOLVERS); i++)
+        if (SOLVERS[i]->kind == kind)
+            return SOLVERS[i];
+    assert(!"every kind has a solver");
+    return NULL;
+}

@@ -1,0 +1,70 @@
+/* Catches a driver, card or build that computes wrong results before it serves anyone. */
+#include "sim/sim.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { TICKS = 3 };
+
+/* Of a field's largest value. Rounding grows fast in a liquid; a broken stage is far above this. */
+static const float TOLERANCE = 0.01f;
+
+static bool compare_field(sim_context *contexts[2], sim_state *states[2], size_t index,
+                          failure *why) {
+    const sim_solver *solver = states[0]->solver;
+    sim_field wanted = {0}, got = {0};
+    bool ok = solver->read_field(contexts[0], states[0], index, &wanted, why) &&
+              solver->read_field(contexts[1], states[1], index, &got, why);
+    if (ok) {
+        size_t size = sim_field_size(&wanted);
+        float largest = 0;
+        for (size_t i = 0; i < size; i++)
+            largest = fmaxf(largest, fabsf(wanted.values[i]));
+        ok = size == sim_field_size(&got);
+        for (size_t i = 0; ok && i < size; i++)
+            ok = fabsf(got.values[i] - wanted.values[i]) <= TOLERANCE * largest;
+        if (!ok)
+            failure_set(why, FAILURE_UNAVAILABLE, "the %s path gets a wrong %s in a test of %s",
+                        sim_path_name(contexts[1]->path), solver->kind->fields[index].name,
+                        solver->kind->name);
+    }
+    free(wanted.values);
+    free(got.values);
+    return ok;
+}
+
+static bool test_kind(sim_context *contexts[2], const kind_table *kind, failure *why) {
+    const sim_solver *solver = sim_find_solver(kind);
+    void *params = malloc(kind->params.size);
+    if (!params)
+        return failure_no_memory(why);
+    kind_fill_defaults(&kind->params, params);
+    solver->make_tiny(params);
+    sim_state *states[2] = {0};
+    bool ok = kind->complete(params, 0, why);
+    for (int side = 0; ok && side < 2; side++) {
+        states[side] = sim_create(contexts[side], solver, params, why);
+        ok = states[side] != NULL;
+        for (int tick = 0; ok && tick < TICKS; tick++)
+            ok = sim_step(contexts[side], &states[side], 1, why);
+    }
+    for (size_t field = 0; ok && field < kind->field_count; field++)
+        ok = compare_field(contexts, states, field, why);
+    sim_destroy(contexts[0], states[0]);
+    sim_destroy(contexts[1], states[1]);
+    free(params);
+    return ok;
+}
+
+bool sim_self_test(const sim_context_def *def, failure *why) {
+    sim_context *contexts[2] = {0};
+    contexts[0] = sim_context_create(&(sim_context_def){.path = SIM_PORTABLE, .threads = 1}, why);
+    if (contexts[0])
+        contexts[1] = sim_context_create(def, why);
+    bool ok = contexts[1] != NULL;
+    for (size_t k = 0; ok && k < KIND_COUNT; k++)
+        ok = test_kind(contexts, KINDS[k], why);
+    sim_context_destroy(contexts[0]);
+    sim_context_destroy(contexts[1]);
+    return ok;
+}

@@ -1,0 +1,70 @@
+/* What is the same for the states of every kind. */
+#include "sim/sim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+sim_state *sim_create(sim_context *context, const sim_solver *solver, const void *params,
+                      failure *why) {
+    sim_state *state = calloc(1, solver->state_size);
+    void *own_params = malloc(solver->kind->params.size);
+    if (!state || !own_params) {
+        free(state);
+        free(own_params);
+        failure_no_memory(why);
+        return NULL;
+    }
+    state->solver = solver;
+    state->params = memcpy(own_params, params, solver->kind->params.size);
+    if (!solver->allocate(context, state, why) || !solver->reset(context, state, why)) {
+        sim_destroy(context, state);
+        return NULL;
+    }
+    return state;
+}
+
+void sim_destroy(sim_context *context, sim_state *state) {
+    if (!state)
+        return;
+    state->solver->release(context, state);
+    free(state->params);
+    free(state);
+}
+
+bool sim_reset(sim_context *context, sim_state *state, const void *params, failure *why) {
+    if (!state->solver->reset(context, state, why))
+        return false;
+    memcpy(state->params, params, state->solver->kind->params.size);
+    state->pointers.count = 0;
+    state->diverged = false;
+    return true;
+}
+
+bool sim_step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    if (count && !states[0]->solver->step(context, states, count, why))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        sim_pointers_arrive(&states[i]->pointers);
+    return true;
+}
+
+static void start_sample(sim_state *state) {
+    const kind_common_params *params = state->params;
+    for (int axis = 0; axis < 3; axis++)
+        state->shown_gravity[axis] = (float)params->gravity[axis];
+    for (size_t i = 0; i < state->pointers.count; i++) {
+        const sim_pointer *pointer = &state->pointers.items[i];
+        memcpy(state->shown_pointers[i], pointer->to, sizeof pointer->to);
+        state->shown_pointers[i][3] = pointer->radius;
+    }
+    state->sample.channel_count = 0;
+    sample_add_plain(&state->sample, "gravity", 1, 3, state->shown_gravity);
+    sample_add_plain(&state->sample, "pointers", (uint32_t)state->pointers.count, 4,
+                     state->shown_pointers[0]);
+}
+
+bool sim_sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    for (size_t i = 0; i < count; i++)
+        start_sample(states[i]);
+    return !count || states[0]->solver->sample(context, states, count, why);
+}

@@ -1,0 +1,125 @@
+/* The solvers as the rest of the server sees them. Nothing under sim/ knows sockets or messages.
+ *
+ * A context and a state are each used by one thread at a time. A state may move between contexts
+ * of the same path. */
+#pragma once
+
+#include "codec/sample.h"
+#include "kinds/kind.h"
+#include "sim/pointers.h"
+
+C_LINKAGE_BEGIN
+
+/* Results are the same to the bit within one path, and close between paths. */
+typedef enum { SIM_PORTABLE, SIM_AVX2, SIM_CUDA } sim_path;
+
+/* The means to run solvers: threads on the CPU, a stream on a GPU. */
+typedef struct {
+    sim_path path;
+    struct cpu_pool *pool;
+    struct cuda_queue *queue;
+} sim_context;
+
+typedef struct {
+    sim_path path;
+    int threads;       /* the caller's included */
+    bool low_priority; /* of the threads that it starts, or of its stream */
+    bool no_graphs;    /* launch CUDA kernels one by one */
+} sim_context_def;
+
+/* What a session would cost, known before anything is allocated. */
+typedef struct {
+    double particles, bytes;
+    double work; /* of one tick; one unit is about a nanosecond of one AVX2 core */
+} sim_needs;
+
+typedef struct {
+    size_t rank, shape[3];
+    float *values; /* the caller frees them */
+} sim_field;
+
+typedef struct sim_solver sim_solver;
+
+/* The first member of every solver's state. */
+typedef struct {
+    const sim_solver *solver;
+    void *params; /* the kind's struct; live values may be changed between ticks */
+    sim_pointers pointers;
+    bool diverged;  /* the last step left a value that is not finite */
+    bool abandoned; /* atomic: see sim_abandon */
+    frame_sample sample;
+    float shown_gravity[3], shown_pointers[SIM_MOST_POINTERS][4];
+} sim_state;
+
+/* One for each kind. A function that returns false has filled `why`. */
+struct sim_solver {
+    const kind_table *kind;
+    size_t state_size;
+    sim_needs (*measure)(const void *params);
+    bool (*allocate)(sim_context *context, sim_state *state, failure *why);
+    void (*release)(sim_context *context, sim_state *state); /* also after a failed allocate */
+    bool (*reset)(sim_context *context, sim_state *state, failure *why);
+    /* One of the kind's own ops; NULL if it has none. A refused op changes nothing. */
+    bool (*apply)(sim_state *state, const kind_op *op, const void *arguments, failure *why);
+    bool (*step)(sim_context *context, sim_state *const *states, size_t count, failure *why);
+    /* Adds the kind's channels to each `sample`. Only the next call may overwrite their values. */
+    bool (*sample)(sim_context *context, sim_state *const *states, size_t count, failure *why);
+    bool (*read_field)(sim_context *context, sim_state *state, size_t field, sim_field *out,
+                       failure *why);
+    /* Changes the table's defaults into a tiny scene that uses every stage. */
+    void (*make_tiny)(void *params);
+};
+
+const sim_solver *sim_find_solver(const kind_table *kind);
+
+/* The fastest CPU path that this processor has. */
+sim_path sim_best_cpu_path(void);
+const char *sim_path_name(sim_path path);
+
+typedef struct {
+    char name[256];
+    double free_bytes;
+} sim_device;
+
+/* Finds the GPU that SIM_CUDA would use, or says why there is none. */
+bool sim_find_device(sim_device *device, failure *why);
+
+/* Steps a tiny session of each kind on `def`'s path and on the portable one, and compares. */
+bool sim_self_test(const sim_context_def *def, failure *why);
+
+sim_context *sim_context_create(const sim_context_def *def, failure *why);
+void sim_context_destroy(sim_context *context);
+
+/* After a sticky CUDA error nothing can run until the process restarts. */
+bool sim_context_is_lost(sim_context *context);
+
+sim_state *sim_create(sim_context *context, const sim_solver *solver, const void *params,
+                      failure *why);
+void sim_destroy(sim_context *context, sim_state *state);
+
+/* Back to the state that sim_create made from `params`. */
+bool sim_reset(sim_context *context, sim_state *state, const void *params, failure *why);
+
+/* One tick of a batch of states of one solver. */
+bool sim_step(sim_context *context, sim_state *const *states, size_t count, failure *why);
+
+/* Fills each state's `sample`. Its values hold through later steps, until the next call. */
+bool sim_sample(sim_context *context, sim_state *const *states, size_t count, failure *why);
+
+/* From any thread: lets a step end early, leaving the state fit only to be destroyed. */
+static inline void sim_abandon(sim_state *state) {
+    __atomic_store_n(&state->abandoned, true, __ATOMIC_RELAXED);
+}
+
+static inline bool sim_is_abandoned(const sim_state *state) {
+    return __atomic_load_n(&state->abandoned, __ATOMIC_RELAXED);
+}
+
+static inline size_t sim_field_size(const sim_field *field) {
+    size_t size = 1;
+    for (size_t axis = 0; axis < field->rank; axis++)
+        size *= field->shape[axis];
+    return size;
+}
+
+C_LINKAGE_END

@@ -1,0 +1,104 @@
+/* Vector arithmetic that gcc and nvcc both compile. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define SIM_INLINE static __host__ __device__ __forceinline__
+#else
+#define SIM_INLINE static inline
+#endif
+
+/* A vector and one more value, so that one 16-byte load fetches a whole record. */
+typedef struct __attribute__((aligned(16))) {
+    float x, y, z, w;
+} vec;
+
+SIM_INLINE vec vec_make(float x, float y, float z, float w) {
+    vec result = {x, y, z, w};
+    return result;
+}
+
+SIM_INLINE vec vec_with(vec a, float w) {
+    return vec_make(a.x, a.y, a.z, w);
+}
+
+SIM_INLINE vec vec_sub(vec a, vec b) {
+    return vec_make(a.x - b.x, a.y - b.y, a.z - b.z, 0);
+}
+
+SIM_INLINE vec vec_scale(vec a, float s) {
+    return vec_make(a.x * s, a.y * s, a.z * s, 0);
+}
+
+/* a + s b */
+SIM_INLINE vec vec_madd(vec a, float s, vec b) {
+    return vec_make(a.x + s * b.x, a.y + s * b.y, a.z + s * b.z, 0);
+}
+
+SIM_INLINE float vec_dot(vec a, vec b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+SIM_INLINE vec vec_cross(vec a, vec b) {
+    return vec_make(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x, 0);
+}
+
+/* These three let a NaN in `a` through, so that a broken state is noticed rather than hidden. */
+SIM_INLINE float sim_at_least(float a, float least) {
+    return a < least ? least : a;
+}
+
+SIM_INLINE float sim_at_most(float a, float most) {
+    return a > most ? most : a;
+}
+
+SIM_INLINE float sim_clamp(float a, float least, float most) {
+    return sim_at_most(sim_at_least(a, least), most);
+}
+
+SIM_INLINE float sim_inverse_root(float a) {
+#ifdef __CUDA_ARCH__
+    return rsqrtf(a);
+#else
+    return 1 / sqrtf(a);
+#endif
+}
+
+/* a + s b with two roundings on every back end, for values that choose a cell. */
+SIM_INLINE float sim_unfused_madd(float a, float s, float b) {
+#ifdef __CUDA_ARCH__
+    return __fadd_rn(a, __fmul_rn(s, b));
+#else
+    return a + s * b;
+#endif
+}
+
+/* Reads what the running stage does not write; a GPU takes it through its read-only cache. */
+SIM_INLINE vec vec_load(const vec *address) {
+#ifdef __CUDA_ARCH__
+    float4 value = __ldg((const float4 *)address);
+    return vec_make(value.x, value.y, value.z, value.w);
+#else
+    return *address;
+#endif
+}
+
+SIM_INLINE uint32_t sim_load_index(const uint32_t *address) {
+#ifdef __CUDA_ARCH__
+    return __ldg(address);
+#else
+    return *address;
+#endif
+}
+
+/* A number in [0, 1) that depends only on the seed and the index (the SplitMix64 finaliser). */
+SIM_INLINE float sim_random(uint64_t seed, uint64_t index) {
+    uint64_t z = seed * 0xd1342543de82ef95U + (index + 1) * 0x9e3779b97f4a7c15U;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
+    return (float)((z ^ (z >> 31)) >> 40) / 16777216.0f;
+}
