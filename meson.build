@@ -33,3 +33,4 @@ if programs
   decantd = executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
   decant = executable('decant', cli_sources, dependencies: client_dep, install: true)
 endif
+subdir('tests')

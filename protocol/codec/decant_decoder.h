@@ -39,6 +39,9 @@ DECANT_API const char *decant_decode_result_text(decant_decode_result result);
 /* The session's kind, such as "pbf"; NULL while there is no frame. */
 DECANT_API const char *decant_decoder_kind(const decant_decoder *decoder);
 
+/* The names of the current frame's arrays, from index 0; NULL after the last. */
+DECANT_API const char *decant_decoder_array_name(const decant_decoder *decoder, size_t index);
+
 /* One array of the current frame, such as "position"; false if there is none of that name. */
 DECANT_API bool decant_decoder_array(decant_decoder *decoder, const char *name,
                                      decant_array *array);

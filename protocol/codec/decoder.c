@@ -218,6 +218,10 @@ const char *decant_decoder_kind(const decant_decoder *decoder) {
     return decoder->has_frame ? decoder->kind : NULL;
 }
 
+const char *decant_decoder_array_name(const decant_decoder *decoder, size_t index) {
+    return decoder->has_frame && index < decoder->track_count ? decoder->tracks[index].name : NULL;
+}
+
 bool decant_decoder_array(decant_decoder *decoder, const char *name, decant_array *array) {
     for (size_t i = 0; decoder->has_frame && i < decoder->track_count; i++) {
         const track *channel = &decoder->tracks[i];

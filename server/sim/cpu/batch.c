@@ -2,11 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Below this much work in a tick, meeting after every stage costs more than a thread adds. */
 static const double LEAST_WORK_TO_SPLIT = 5e5;
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     sim_state *const *states;
@@ -39,12 +40,21 @@ void cpu_run_batch(sim_context *context, sim_state *const *states, size_t count,
             task(states[i], context->path, context->pool);
 }
 
+/* Large arrays are swept in every stage and miss the TLB on small pages. This is only advice, so a
+ * refusal is no failure. */
+static void ask_for_huge_pages(uint8_t *memory, size_t size) {
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        (void)madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 /* calloc leaves fresh pages untouched, which aligned_alloc and memset would not. The byte before
  * the aligned start says how far back the allocation begins. */
-void *cpu_allocate(size_t count, size_t item_size) {
-    uint8_t *memory = calloc(count * item_size + CACHE_LINE, 1);
+void *cpu_allocate(size_t size) {
+    uint8_t *memory = calloc(size + CACHE_LINE, 1);
     if (!memory)
         return NULL;
+    ask_for_huge_pages(memory, size);
     uint8_t shift = (uint8_t)(CACHE_LINE - (uintptr_t)memory % CACHE_LINE);
     memory[shift - 1] = shift;
     return memory + shift;

@@ -12,5 +12,5 @@ void cpu_run_batch(sim_context *context, sim_state *const *states, size_t count,
                    cpu_state_task *task);
 
 /* Zeroed memory on a cache line's boundary, which is not resident until used; NULL if none. */
-void *cpu_allocate(size_t count, size_t item_size);
+void *cpu_allocate(size_t size);
 void cpu_release(void *memory);

@@ -4,11 +4,11 @@
 #include "sim/pbf/cpu.h"
 #include "sim/pbf/physics.h"
 
-/* One group's lists: `rows` rows of eight byte offsets, padded with the dummy's. */
+/* One group's lists are rows of eight byte offsets, padded with the dummy's. */
 #define EACH_ROW(row, arrays, i)                                                                   \
     for (const uint32_t *row = (arrays)->neighbours + pbf_list_start(i, PBF_CPU_LANES),            \
                         *row##_end = (row) + longest_list(arrays, i) * PBF_CPU_LANES;              \
-         (row) < row##_end; (row) += PBF_CPU_LANES)
+         (row) < row##_end; __builtin_prefetch((row) + PBF_PREFETCH_DISTANCE), (row) += PBF_CPU_LANES)
 
 AVX2_INLINE size_t longest_list(const pbf_arrays *arrays, uint32_t i) {
     const __m128i *counts = (const __m128i *)(const void *)(arrays->neighbour_count + i);
@@ -41,32 +41,27 @@ AVX2_INLINE spiky8 spiky(__m256 r2) {
 
 /* Adds one wall at distance u, whose slope has the given sign. Lanes far from it get exactly
  * nothing, so skipping the wall for a whole group changes no bit. */
-AVX2_INLINE void add_wall(__m256 u, float sign, __m256 *open, __m256 *slope) {
+AVX2_INLINE void add_wall(__m256 u, float sign, __m256 *density, __m256 *slope) {
     __m256 near = _mm256_cmp_ps(u, splat(1), _CMP_LT_OQ);
     if (!_mm256_movemask_ps(near))
         return;
     __m256 u2 = u * u, series = madd8(splat(-4.0f / 7), u2, splat(1.0f / 9));
     series = madd8(splat(1), u2, madd8(splat(-4.0f / 3), u2, madd8(splat(6.0f / 5), u2, series)));
-    __m256 filled = madd8(splat(PBF_WALL * 0.5f), -PBF_WALL * 315 / 256 * u, series);
+    __m256 filled = madd8(splat(0.5f), -315.0f / 256 * u, series);
     __m256 m = 1 - u, m2 = m * m;
-    *open -= _mm256_and_ps(near, filled);
-    *slope += _mm256_and_ps(near, sign * PBF_WALL * m2 * m2 * madd8(splat(7.5f), splat(-6), m));
-}
-
-AVX2_INLINE __m256 open_share(__m256 at, float size, __m256 *slope) {
-    __m256 open = splat(1);
-    *slope = splat(0);
-    add_wall(at, -1, &open, slope);
-    add_wall(size - at, 1, &open, slope);
-    return open;
+    *density += _mm256_and_ps(near, filled);
+    *slope += _mm256_and_ps(near, sign * PBF_WALL_PUSH * m2 * m2 * madd8(splat(7.5f), splat(-6), m));
 }
 
 AVX2_INLINE vec8 walls(const pbf_model *model, vec8 p) {
-    vec8 slope;
-    __m256 x = open_share(p.x, model->size.x, &slope.x);
-    __m256 y = open_share(p.y, model->size.y, &slope.y);
-    __m256 z = open_share(p.z, model->size.z, &slope.z);
-    return (vec8){slope.x * y * z, slope.y * x * z, slope.z * x * y, 1 - x * y * z};
+    vec8 wall = vec8_zero();
+    add_wall(p.x, -1, &wall.w, &wall.x);
+    add_wall(model->size.x - p.x, 1, &wall.w, &wall.x);
+    add_wall(p.y, -1, &wall.w, &wall.y);
+    add_wall(model->size.y - p.y, 1, &wall.w, &wall.y);
+    add_wall(p.z, -1, &wall.w, &wall.z);
+    add_wall(model->size.z - p.z, 1, &wall.w, &wall.z);
+    return wall;
 }
 
 static void find_lambda(const pbf_cpu_job *job, uint32_t first, uint32_t end) {

@@ -138,6 +138,8 @@ static void interleave(const pbf_cpu_job *job, const group_lists *lists, uint32_
                                     load_pair(&lists->offsets[2][k], &lists->offsets[6][k]),
                                     load_pair(&lists->offsets[3][k], &lists->offsets[7][k]));
         const __m256 rows[4] = {block.x, block.y, block.z, block.w};
+        __builtin_prefetch(out + PBF_PREFETCH_DISTANCE, 1);
+        __builtin_prefetch(out + PBF_PREFETCH_DISTANCE + 2 * (size_t)LANES, 1);
 #pragma GCC unroll 4
         for (int r = 0; r < 4; r++, out += LANES) {
             left = _mm256_sub_epi32(left, _mm256_set1_epi32(1)); /* negative past a list's end */

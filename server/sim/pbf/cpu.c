@@ -156,10 +156,10 @@ static bool copy(sim_context *context, void *to, const void *from, size_t size, 
 static bool allocate(sim_context *context, pbf_state *state, failure *why) {
     (void)context;
     pbf_arrays *arrays = &state->arrays;
-    state->quantised = cpu_allocate(state->model.count, 3 * sizeof(int32_t));
+    state->quantised = cpu_allocate(pbf_rows_size(&state->model));
     bool ok = state->quantised != NULL;
 #define ALLOCATE(member, length)                                                                   \
-    arrays->member = cpu_allocate(length, sizeof *arrays->member);                                 \
+    arrays->member = cpu_allocate((length) * sizeof *arrays->member);                              \
     ok &= arrays->member != NULL;
     PBF_EACH_ARRAY(ALLOCATE, &state->model)
 #undef ALLOCATE

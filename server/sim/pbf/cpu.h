@@ -14,6 +14,10 @@ typedef struct {
  * `end` unless it is the count. What a particle gets never depends on how the range was cut. */
 typedef void pbf_cpu_kernel(const pbf_cpu_job *job, uint32_t first, uint32_t end);
 
+/* The gap after each group's lists stops the processor's own prefetching, so each row asks for the
+ * same row two groups on. The arrays have that much room past their last particle. */
+enum { PBF_PREFETCH_DISTANCE = 2 * PBF_CPU_LANES * PBF_MOST_NEIGHBOURS };
+
 pbf_cpu_kernel pbf_avx2_find_neighbours;
 
 /* NULL where the portable stage serves. */

@@ -73,6 +73,11 @@ SIM_INLINE size_t pbf_capacity(const pbf_model *model) {
     return ((size_t)model->count / PBF_CUDA_LANES + 2) * PBF_CUDA_LANES;
 }
 
+/* The bytes of the quantised positions. */
+SIM_INLINE size_t pbf_rows_size(const pbf_model *model) {
+    return (size_t)model->count * 3 * sizeof(int32_t);
+}
+
 /* Where particle i's list starts; its entries lie `lanes` apart. */
 SIM_INLINE size_t pbf_list_start(uint32_t i, uint32_t lanes) {
     return (size_t)(i - i % lanes) * PBF_MOST_NEIGHBOURS + i % lanes;

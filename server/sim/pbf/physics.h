@@ -12,15 +12,16 @@
  * is 315 / (64 pi). */
 #define PBF_SPIKY (PBF_POLY6 * 45 * 64 / 315)
 
-/* A wall adds the density of a half-space of liquid. That is 0.2166 at half a spacing, where the
- * lattice layer that it replaces gives 63 / 330; this ratio leaves a fresh block at rest. */
-#define PBF_WALL (63.0f / 330 / 0.2166f)
+/* Walls push a little harder than the kernel's slope. At 1 the layers along them set into a crystal
+ * that drags, and a slosh keeps 0.28 of its height after four periods instead of 0.36; from 1.2 on
+ * a resting pool simmers. */
+#define PBF_WALL_PUSH 1.12f
 
 #define PBF_RELAXATION 0.01f /* keeps lambda finite where gradients vanish */
 #define PBF_TINY_SQUARE 1e-12f
 #define PBF_EVEN_VORTICITY 0.01f
 #define PBF_WALL_MARGIN 0.125f
-#define PBF_MARGIN_STAGGER 0.001f
+#define PBF_MARGIN_STAGGER 0.0002f
 
 SIM_INLINE float pbf_poly6(float r2) {
     float t = sim_at_least(1 - r2, 0);
@@ -38,38 +39,36 @@ SIM_INLINE float pbf_spiky(float r2) {
 SIM_INLINE float pbf_half_space(float u) {
     float u2 = u * u;
     float series = 1 + u2 * (-4.0f / 3 + u2 * (6.0f / 5 + u2 * (-4.0f / 7 + u2 * (1.0f / 9))));
-    return PBF_WALL * (0.5f - 315.0f / 256 * u * series);
+    return 0.5f - 315.0f / 256 * u * series;
 }
 
 /* The spiky kernel integrated over the plane at distance u: 30 int_u^1 (1 - r)^3 r dr. */
 SIM_INLINE float pbf_half_space_slope(float u) {
     float m = 1 - u, m2 = m * m;
-    return PBF_WALL * m2 * m2 * (7.5f - 6 * m);
+    return PBF_WALL_PUSH * m2 * m2 * (7.5f - 6 * m);
 }
 
-/* The share of the kernel that one axis's two walls leave open, and the slope of what they fill. */
-SIM_INLINE float pbf_open_share(float at, float size, float *slope) {
-    float open = 1;
+/* The density that one axis's two walls add, and its slope. */
+SIM_INLINE float pbf_wall_pair(float at, float size, float *slope) {
+    float density = 0;
     *slope = 0;
     if (at < 1) {
-        open -= pbf_half_space(at);
+        density += pbf_half_space(at);
         *slope -= pbf_half_space_slope(at);
     }
     if (size - at < 1) {
-        open -= pbf_half_space(size - at);
+        density += pbf_half_space(size - at);
         *slope += pbf_half_space_slope(size - at);
     }
-    return open;
+    return density;
 }
 
-/* The gradient of the density that the walls add; w: that density. Multiplying the open shares
- * counts an edge or corner of the tank once, where adding the walls would count it twice. */
+/* Each wall counts as a half-space of liquid. Returns the gradient of their density; w: the density. */
 SIM_INLINE vec pbf_walls(const pbf_model *model, vec p) {
-    vec slope;
-    float x = pbf_open_share(p.x, model->size.x, &slope.x);
-    float y = pbf_open_share(p.y, model->size.y, &slope.y);
-    float z = pbf_open_share(p.z, model->size.z, &slope.z);
-    return vec_make(slope.x * y * z, slope.y * x * z, slope.z * x * y, 1 - x * y * z);
+    vec wall;
+    wall.w = pbf_wall_pair(p.x, model->size.x, &wall.x) + pbf_wall_pair(p.y, model->size.y, &wall.y) +
+             pbf_wall_pair(p.z, model->size.z, &wall.z);
+    return wall;
 }
 
 /* Margins differ a little from particle to particle: two that a corner put on the same point would

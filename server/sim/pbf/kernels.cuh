@@ -1,0 +1,124 @@
+/* The pbf kernels. One launch covers a whole batch: each block belongs to one session, and a thread
+ * takes one particle or one cell. A session with fewer substeps or iterations than the batch's most
+ * sits the extra launches out. */
+#pragma once
+
+#include "sim/pbf/physics.h"
+
+#include <cub/block/block_scan.cuh>
+
+enum { PARTICLE_THREADS = 128, TILE_CELLS = 256 };
+
+struct pbf_member {
+    pbf_model model;
+    pbf_arrays arrays;
+    uint32_t *cell_tally, *tile_totals;
+    int32_t *rows;
+    uint32_t first_block, first_tile, tile_count, first_sweep;
+};
+
+/* All in device memory. */
+struct pbf_batch {
+    const pbf_member *members;
+    const uint32_t *block_owner, *tile_owner; /* indexes into `members` */
+    uint32_t *diverged;                       /* a flag for each member */
+    const pbf_sweep *sweeps;
+};
+
+/* Defines a kernel whose body sees its session's `member`, `model` and `arrays`, and particle `i`.
+ * The copies cost nothing: only the members that the body uses are loaded, and only once. */
+#define PARTICLE_KERNEL(name, body)                                                                \
+    static __global__ void __launch_bounds__(PARTICLE_THREADS)                                     \
+        name(pbf_batch batch, uint32_t substep, uint32_t iteration) {                              \
+        const pbf_member *member = &batch.members[batch.block_owner[blockIdx.x]];                  \
+        const pbf_model model = member->model;                                                     \
+        const pbf_arrays arrays = member->arrays;                                                  \
+        uint32_t i = (blockIdx.x - member->first_block) * PARTICLE_THREADS + threadIdx.x;          \
+        if (i < model.count && substep < model.substeps && iteration < model.iterations)           \
+            body;                                                                                  \
+    }
+
+/* The sort is a counting sort: tally, scan the tallies in three steps, group, place. */
+
+static __device__ void tally(const pbf_model *model, const pbf_arrays *arrays, uint32_t i,
+                             uint32_t *cell_tally) {
+    uint32_t cell = pbf_cell_of(model, pbf_predict(model, arrays, i));
+    arrays->cell[i] = cell;
+    atomicAdd(&cell_tally[cell], 1U);
+}
+
+typedef cub::BlockScan<uint32_t, TILE_CELLS> tile_scan;
+
+static __global__ void __launch_bounds__(TILE_CELLS) scan_within_tiles(pbf_batch batch, uint32_t substep) {
+    __shared__ tile_scan::TempStorage storage;
+    const pbf_member *member = &batch.members[batch.tile_owner[blockIdx.x]];
+    if (substep >= member->model.substeps)
+        return;
+    uint32_t tile = blockIdx.x - member->first_tile, cell = tile * TILE_CELLS + threadIdx.x;
+    uint32_t cells = pbf_cell_count(&member->model), before = 0, total = 0;
+    tile_scan(storage).ExclusiveSum(cell < cells ? member->cell_tally[cell] : 0, before, total);
+    if (cell <= cells)
+        member->arrays.cell_start[cell] = before;
+    if (threadIdx.x == 0)
+        member->tile_totals[tile] = total;
+}
+
+/* A block for each session. */
+static __global__ void __launch_bounds__(TILE_CELLS) scan_tile_totals(pbf_batch batch, uint32_t substep) {
+    __shared__ tile_scan::TempStorage storage;
+    const pbf_member *member = &batch.members[blockIdx.x];
+    uint32_t tiles = substep < member->model.substeps ? member->tile_count : 0, carried = 0;
+    for (uint32_t first = 0; first < tiles; first += TILE_CELLS) {
+        uint32_t tile = first + threadIdx.x, before = 0, total = 0;
+        tile_scan(storage).ExclusiveSum(tile < tiles ? member->tile_totals[tile] : 0, before, total);
+        if (tile < tiles)
+            member->tile_totals[tile] = carried + before;
+        carried += total;
+        __syncthreads(); /* before the storage is used again */
+    }
+}
+
+static __global__ void __launch_bounds__(TILE_CELLS) add_tile_starts(pbf_batch batch, uint32_t substep) {
+    const pbf_member *member = &batch.members[batch.tile_owner[blockIdx.x]];
+    uint32_t tile = blockIdx.x - member->first_tile, cell = tile * TILE_CELLS + threadIdx.x;
+    if (substep < member->model.substeps && cell <= pbf_cell_count(&member->model))
+        member->arrays.cell_start[cell] += member->tile_totals[tile];
+}
+
+/* The order within a cell is the atomics' own here. Counting back down clears the tallies. */
+static __device__ void group(const pbf_arrays *arrays, uint32_t i, uint32_t *cell_tally) {
+    uint32_t cell = arrays->cell[i];
+    arrays->order[arrays->cell_start[cell] + atomicSub(&cell_tally[cell], 1U) - 1] = i;
+}
+
+/* Ranking a cell's few particles by their old index makes the sort stable, as the CPU's is. */
+static __device__ void place(const pbf_model *model, const pbf_arrays *arrays, uint32_t slot) {
+    uint32_t from = sim_load_index(&arrays->order[slot]), cell = sim_load_index(&arrays->cell[from]);
+    uint32_t to = sim_load_index(&arrays->cell_start[cell]);
+    for (uint32_t j = to, end = sim_load_index(&arrays->cell_start[cell + 1]); j < end; j++)
+        to += sim_load_index(&arrays->order[j]) < from;
+    pbf_place(model, arrays, from, to);
+}
+
+static __device__ void confine(const pbf_model *model, const pbf_arrays *arrays, uint32_t i) {
+    if (model->confinement > 0)
+        pbf_confine(model, arrays, i, PBF_CUDA_LANES);
+}
+
+static __device__ void check(const pbf_arrays *arrays, uint32_t i, uint32_t *diverged) {
+    if (!pbf_is_finite(arrays, i))
+        atomicOr(diverged, 1U);
+}
+
+PARTICLE_KERNEL(tally_kernel, tally(&model, &arrays, i, member->cell_tally))
+PARTICLE_KERNEL(group_kernel, group(&arrays, i, member->cell_tally))
+PARTICLE_KERNEL(place_kernel, place(&model, &arrays, i))
+PARTICLE_KERNEL(neighbours_kernel, pbf_find_neighbours(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(lambda_kernel, pbf_find_lambda(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(correct_kernel, pbf_correct(&model, &arrays, batch.sweeps + member->first_sweep,
+                                            substep, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(move_kernel, pbf_move(&model, &arrays, i))
+PARTICLE_KERNEL(smooth_kernel, pbf_smooth(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(confine_kernel, confine(&model, &arrays, i))
+PARTICLE_KERNEL(check_kernel, check(&arrays, i, &batch.diverged[member - batch.members]))
+PARTICLE_KERNEL(quantise_kernel, pbf_quantise(&model, &arrays, i, member->rows))

@@ -1,0 +1,147 @@
+/* The .cu files are compiled with -fsanitize=thread only so that the compiler calls a function at
+ * each load and store. These are those functions; the sanitizer's own runtime is not linked. */
+#include "host.h"
+
+#include <link.h>
+#include <string.h>
+
+enum { MOST_THREAD_LOCAL = 1 << 20, MOST_PENDING_COPIES = 1024 };
+
+typedef struct {
+    uintptr_t start;
+    size_t size;
+} span;
+
+static span program;               /* constants, threadIdx and the launch's arguments */
+static _Thread_local span shared;  /* this thread's copy of all __shared__ variables */
+static _Thread_local bool in_block;
+static uint8_t shared_written[MOST_THREAD_LOCAL];
+static size_t shared_used;
+
+static _Thread_local span pending_copies[MOST_PENDING_COPIES];
+static _Thread_local size_t pending_count;
+
+static bool holds(span range, const void *address) {
+    return (uintptr_t)address - range.start < range.size;
+}
+
+static int find_program(struct dl_phdr_info *info, size_t info_size, void *unused) {
+    (void)info_size, (void)unused;
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_TLS)
+            shared = (span){(uintptr_t)info->dlpi_tls_data, segment->p_memsz};
+        if (segment->p_type == PT_LOAD) {
+            low = start < low ? start : low;
+            high = start + segment->p_memsz > high ? start + segment->p_memsz : high;
+        }
+    }
+    program = (span){low, high - low};
+    return 1; /* the program itself comes first */
+}
+
+void host_begin_block(size_t dynamic_shared) {
+    if (!shared.size)
+        dl_iterate_phdr(find_program, NULL);
+    if (!shared.start || shared.size > MOST_THREAD_LOCAL)
+        host_fault("cannot find shared memory");
+    if (shared_used)
+        memset(shared_written, 0, shared.size);
+    shared_used = dynamic_shared;
+    in_block = true;
+}
+
+void host_end_block(void) {
+    in_block = false;
+}
+
+void host_expect_copy(const void *address, size_t size) {
+    if (pending_count == MOST_PENDING_COPIES)
+        host_fault("too many copies are in flight to be tracked");
+    pending_copies[pending_count++] = (span){(uintptr_t)address, size};
+}
+
+void host_copies_done(void) {
+    pending_count = 0;
+}
+
+void host_check_device_access(const void *address, size_t size, bool writes, const char *who) {
+    uint8_t *states = host_device_states + ((const uint8_t *)address - host_device_memory);
+    for (size_t i = 0; i < size; i++) {
+        if (states[i] == BYTE_WRITTEN)
+            continue;
+        if (states[i] == BYTE_UNALLOCATED)
+            host_fault("%s overran a device array", who);
+        if (!writes)
+            host_fault("%s read device memory that nothing wrote", who);
+        states[i] = BYTE_WRITTEN;
+    }
+}
+
+static void check_shared(const void *address, size_t size, bool writes) {
+    uint8_t *written = shared_written + ((uintptr_t)address - shared.start);
+    for (size_t i = 0; i < size; i++) {
+        if (!written[i] && !writes)
+            host_fault("a kernel read shared memory that nothing wrote");
+        shared_used += !written[i];
+        written[i] = true;
+    }
+    if (shared_used > HOST_MOST_SHARED)
+        host_fault("a block uses over 48 KiB of shared memory");
+}
+
+static void check_host(const void *address) {
+    if (host_is_device(address))
+        host_fault("host code touched device memory");
+    for (size_t i = 0; i < pending_count; i++)
+        if (holds(pending_copies[i], address))
+            host_fault("a result was touched before synchronising");
+}
+
+/* The common case, a word at a time: written bytes, and only they, have bit 1 set. */
+static inline bool is_written(const void *address, size_t size) {
+    uint64_t states[2] = {UINT64_MAX, UINT64_MAX};
+    if (size > sizeof states)
+        return false;
+    memcpy(states, host_device_states + ((const uint8_t *)address - host_device_memory), size);
+    return (~(states[0] & states[1]) & 0x0202020202020202U) == 0;
+}
+
+static inline void check(const void *address, size_t size, bool writes) {
+    if (!in_block) {
+        check_host(address);
+    } else if (host_is_device(address)) {
+        if (!is_written(address, size))
+            host_check_device_access(address, size, writes, "a kernel");
+    } else if (holds(shared, address)) {
+        check_shared(address, size, writes);
+    } else if (!host_is_kernel_stack(address) && (writes || !holds(program, address))) {
+        host_fault("a kernel touched host memory");
+    }
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names.
+#define HOOK(name, parameters, body)                                                               \
+    void name parameters;                                                                          \
+    void name parameters {                                                                         \
+        body;                                                                                      \
+    }
+#define HOOKS_OF_SIZE(size)                                                                        \
+    HOOK(__tsan_read##size, (const void *address), check(address, size, false))                    \
+    HOOK(__tsan_write##size, (const void *address), check(address, size, true))                    \
+    HOOK(__tsan_unaligned_read##size, (const void *address), check(address, size, false))          \
+    HOOK(__tsan_unaligned_write##size, (const void *address), check(address, size, true))
+
+HOOKS_OF_SIZE(1)
+HOOKS_OF_SIZE(2)
+HOOKS_OF_SIZE(4)
+HOOKS_OF_SIZE(8)
+HOOKS_OF_SIZE(16)
+HOOK(__tsan_read_range, (const void *address, size_t size), check(address, size, false))
+HOOK(__tsan_write_range, (const void *address, size_t size), check(address, size, true))
+HOOK(__tsan_func_entry, (const void *caller), (void)caller)
+HOOK(__tsan_func_exit, (void), )
+HOOK(__tsan_init, (void), )
+// NOLINTEND(bugprone-reserved-identifier)

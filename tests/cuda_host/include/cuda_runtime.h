@@ -1,0 +1,100 @@
+/* Stands in for the CUDA runtime, so that the shipped .cu files run on the CPU in tests. It has
+ * only what they use. It is strict: what a GPU would punish, or get wrong now and then, ends the
+ * process here with a message. See README.md. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CUDART_VERSION 13000
+
+typedef enum {
+    cudaSuccess = 0,
+    cudaErrorMemoryAllocation = 2,
+    cudaErrorInsufficientDriver = 35,
+    cudaErrorLaunchFailure = 719,
+} cudaError_t;
+
+typedef enum { cudaMemcpyDefault = 4 } cudaMemcpyKind;
+typedef enum { cudaStreamCaptureModeThreadLocal = 1 } cudaStreamCaptureMode;
+enum { cudaStreamNonBlocking = 1, cudaDeviceScheduleBlockingSync = 4 };
+
+typedef struct host_stream *cudaStream_t;
+typedef struct host_work_list *cudaGraph_t, *cudaGraphExec_t;
+
+typedef struct {
+    char name[256];
+} cudaDeviceProp;
+
+typedef struct {
+    unsigned x, y, z;
+} uint3;
+
+cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaSetDeviceFlags(unsigned flags);
+cudaError_t cudaDeviceGetStreamPriorityRange(int *low, int *high);
+cudaError_t cudaGetLastError(void);
+const char *cudaGetErrorString(cudaError_t error);
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
+cudaError_t cudaMallocAsync(void **memory, size_t size, cudaStream_t stream);
+cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream);
+cudaError_t cudaMallocHost(void **memory, size_t size);
+cudaError_t cudaFreeHost(void *memory);
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t size, cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
+                                 unsigned long long flags);
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream);
+cudaError_t cudaGraphDestroy(cudaGraph_t graph);
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable);
+
+/* What follows is not CUDA's: the hooks under the C++ part, and the tests' controls. */
+
+enum { CUDA_HOST_CLOSURE_SIZE = 256 };
+
+typedef struct {
+    uint3 grid, block;
+    size_t dynamic_shared;
+    void (*run)(const void *closure);
+    __attribute__((aligned(16))) unsigned char closure[CUDA_HOST_CLOSURE_SIZE];
+} cuda_host_kernel;
+
+extern uint3 threadIdx, blockIdx, blockDim, gridDim;
+
+cudaError_t cuda_host_launch(const cuda_host_kernel *kernel, cudaStream_t stream);
+void cuda_host_barrier(int line);
+uint64_t cuda_host_shuffle(unsigned mask, uint64_t value, unsigned from_lane);
+
+typedef enum { CUDA_HOST_FORWARD, CUDA_HOST_REVERSED, CUDA_HOST_SHUFFLED } cuda_host_order;
+
+/* The order in which blocks, and a block's threads, take their turns. It starts shuffled. */
+void cuda_host_set_order(cuda_host_order order);
+
+typedef struct {
+    size_t kernels, graph_launches, captures, allocations; /* since the start */
+    size_t live_allocations;                               /* on the device, and pinned */
+} cuda_host_counts;
+
+cuda_host_counts cuda_host_count(void);
+
+/* Makes the allocation that comes after `successes` more fail, once. */
+void cuda_host_fail_allocation(size_t successes);
+
+#ifdef __cplusplus
+}
+
+#include "cuda_language.h"
+#endif
