@@ -28,9 +28,17 @@ programs = get_option('programs')
 
 subdir('protocol')
 subdir('server')
+
+# The programs are made here, so that they land at the top of the build folder.
+has_viewer = false
 if programs
-  # Here, so that they land at the top of the build folder.
+  subdir('shaders')
+  subdir('viewer')
   decantd = executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
   decant = executable('decant', cli_sources, dependencies: client_dep, install: true)
 endif
+if has_viewer
+  decant_view = executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
+endif
+
 subdir('tests')

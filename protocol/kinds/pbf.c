@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { WATER_COLOR = 0x3aa6d8 };
+enum { WATER_COLOR = 0x2c9fd2 };
 
 /* Past this many spacings from the origin, a float no longer resolves a slow particle's move. */
 static const double MOST_SPACINGS = 4096;
@@ -59,8 +59,8 @@ static const kind_preset PRESETS[] = {
      "{\"size\": [1.6, 1, 0.8], \"spacing\": 0.032}", .demo_knob = "spacing"},
     {"two-dams", "columns of two colours meet in the middle",
      "{\"size\": [1.2, 0.9, 1.2], \"spacing\": 0.04, \"blocks\": ["
-     "{\"min\": [0, 0, 0], \"max\": [0.48, 0.64, 0.48], \"color\": \"#2f8fe0\"},"
-     "{\"min\": [0.72, 0, 0.72], \"max\": [1.2, 0.64, 1.2], \"color\": \"#f0a020\"}]}",
+     "{\"min\": [0, 0, 0], \"max\": [0.48, 0.64, 0.48], \"color\": \"#2c9fd2\"},"
+     "{\"min\": [0.72, 0, 0.72], \"max\": [1.2, 0.64, 1.2], \"color\": \"#f2d43c\"}]}",
      .demo_knob = "spacing"},
 };
 // clang-format on

@@ -1,0 +1,49 @@
+// The camera and the stage. stage.c fills this; lengths are metres in the session's own frame.
+
+const int MOST_POINTERS = 64;
+
+layout(std140) uniform Scene {
+    mat4 view;
+    vec4 lens;       // tangents of half the field of view in x and y; near; far
+    vec4 eye;        // w: the distance to what the camera looks at
+    vec4 low;        // the session's box; w: the side of a floor tile
+    vec4 high;       // w: the box's diagonal
+    vec4 sun;        // toward it; w: the number of pointers
+    vec4 shaded;     // the floor that the shadow texture covers: its middle x, z, and half sides
+    vec4 background; // xy: from the screen to the image; z: 1 if there is one
+    vec4 pointers[MOST_POINTERS];
+};
+
+const float FAR_AWAY = 1e9;
+
+// The view-space point at depth 1 behind a place on the screen, which runs from 0 to 1.
+vec3 view_ray(vec2 screen) {
+    return vec3((2.0 * screen - 1.0) * lens.xy, -1.0);
+}
+
+vec3 to_world(vec3 direction) {
+    return direction * mat3(view);
+}
+
+vec4 project(vec3 in_view) {
+    float z = (-in_view.z * (lens.w + lens.z) - 2.0 * lens.w * lens.z) / (lens.w - lens.z);
+    return vec4(in_view.xy / lens.xy, z, -in_view.z);
+}
+
+// Where a ray enters and leaves the session's box, and the outward normals there. It misses if
+// it would leave before it enters.
+struct Crossing {
+    float enters;
+    float leaves;
+    vec3 entry_normal;
+    vec3 exit_normal;
+};
+
+Crossing cross_box(vec3 origin, vec3 direction) {
+    vec3 signs = 2.0 * step(0.0, direction) - 1.0;
+    vec3 inverse = signs / max(abs(direction), 1e-8);
+    vec3 a = (low.xyz - origin) * inverse, b = (high.xyz - origin) * inverse;
+    vec3 near = min(a, b), far = max(a, b);
+    float enters = max(near.x, max(near.y, near.z)), leaves = min(far.x, min(far.y, far.z));
+    return Crossing(enters, leaves, -signs * step(enters, near), signs * step(far, vec3(leaves)));
+}

@@ -1,0 +1,154 @@
+#include "controls.h"
+
+#include "base/clock.h"
+
+#include <GLFW/glfw3.h>
+
+const control_help CONTROLS_HELP[] = {
+    {"drag", "stir; outside the tank, orbit"},
+    {"right drag", "orbit"},
+    {"wheel, + -", "zoom"},
+    {"space", "pause or resume"},
+    {". or S", "step one tick"},
+    {"R", "reset"},
+    {"arrows", "tilt"},
+    {"L", "level"},
+    {"N or tab", "next session; with shift, the one before"},
+    {"1 to 9", "show a pass; 1 is the finished picture"},
+    {"C", "camera back to the start"},
+    {"F", "full screen"},
+    {"O", "overlay"},
+    {"H", "this help"},
+    {"Q or esc", "quit"},
+    {NULL, NULL},
+};
+
+static const float DEGREES_ACROSS = 240, ZOOM_NOTCH = 0.9f, TILT_STEP = 5, MOST_TILT = 60;
+static const double TILT_MEMORY_SECONDS = 1;
+
+/* The last picture, which is what the user is pointing at; NULL if there is none. */
+static const shot *shown(const controls *self) {
+    return self->paint->renderer ? &self->session->playback.blended : NULL;
+}
+
+void controls_button(controls *self, int button, bool pressed) {
+    if (self->drag == DRAG_STIR) {
+        controls_flush(self);
+        live_send(self->session, "{\"op\": \"remove\", \"name\": \"mouse\", \"id\": \"may fail\"}");
+    }
+    self->drag = pressed ? DRAG_ORBIT : DRAG_NONE;
+    if (pressed && button == GLFW_MOUSE_BUTTON_LEFT && shown(self) &&
+        self->paint->renderer->pick(shown(self), camera_ray(&self->paint->camera, self->cursor),
+                                    &self->anchor, &self->radius)) {
+        self->drag = DRAG_STIR;
+        self->pointer_moved = true;
+        controls_flush(self);
+    }
+}
+
+void controls_move(controls *self, vec2s cursor) {
+    vec2s moved = glms_vec2_sub(cursor, self->cursor);
+    self->cursor = cursor;
+    self->pointer_moved = true;
+    if (self->drag == DRAG_ORBIT)
+        orbit_turn(&self->paint->orbit, -DEGREES_ACROSS * moved.x, DEGREES_ACROSS / 2 * moved.y);
+}
+
+void controls_flush(controls *self) {
+    if (self->drag != DRAG_STIR || !self->pointer_moved)
+        return;
+    self->pointer_moved = false;
+    const camera *lens = &self->paint->camera;
+    ray line = camera_ray(lens, self->cursor);
+    float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), lens->forward) /
+                  glms_vec3_dot(line.direction, lens->forward);
+    vec3s at = glms_vec3_add(line.origin, glms_vec3_scale(line.direction, reach));
+    live_send(self->session,
+              "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], \"radius\": %g}",
+              at.x, at.y, at.z, self->radius);
+}
+
+void controls_scroll(controls *self, float notches) {
+    if (shown(self))
+        orbit_zoom(&self->paint->orbit, &self->paint->camera, self->paint->subject,
+                   powf(ZOOM_NOTCH, notches));
+}
+
+/* Leans gravity by steps to the right of the picture and away from the camera; with none, levels it.
+ * Its strength stays. */
+static void tilt(controls *self, float right, float away) {
+    decant_array gravity = shown(self) ? shot_array(shown(self), "gravity", 3) : (decant_array){0};
+    if (!gravity.rows)
+        return;
+    vec3s now = shot_vector(gravity, 0);
+    if (clock_seconds() > self->tilt_time + TILT_MEMORY_SECONDS)
+        self->tilt = (vec2s){{glm_deg(atan2f(now.x, -now.y)), glm_deg(atan2f(now.z, -now.y))}};
+    self->tilt_time = clock_seconds();
+    /* Along the tank's axis that is nearest to the way asked for. */
+    float yaw = glm_rad(90 * roundf(self->paint->orbit.yaw / 90));
+    vec2s step = {{right * cosf(yaw) - away * sinf(yaw), -right * sinf(yaw) - away * cosf(yaw)}};
+    for (int axis = 0; axis < 2; axis++) {
+        float steps = roundf(self->tilt.raw[axis] / TILT_STEP + step.raw[axis]);
+        bool level = right == 0 && away == 0;
+        self->tilt.raw[axis] = level ? 0 : glm_clamp(steps * TILT_STEP, -MOST_TILT, MOST_TILT);
+    }
+    vec3s down = {{tanf(glm_rad(self->tilt.x)), -1, tanf(glm_rad(self->tilt.y))}};
+    down = glms_vec3_scale_as(down, glms_vec3_norm(now));
+    live_send(self->session, "{\"op\": \"set\", \"params\": {\"gravity\": [%.5g, %.5g, %.5g]}}",
+              down.x, down.y, down.z);
+}
+
+static void choose_pass(controls *self, int index) {
+    const char *const *passes = self->paint->renderer ? self->paint->renderer->passes : NULL;
+    for (int i = 0; passes && passes[i]; i++)
+        if (i == index)
+            self->paint->pass = i ? passes[i] : NULL;
+}
+
+static bool drive(controls *self, int key, int modifiers) {
+    live *session = self->session;
+    if (key == GLFW_KEY_SPACE) {
+        live_send(session, "{\"op\": \"%s\"}", session->paused ? "resume" : "pause");
+    } else if (key == GLFW_KEY_PERIOD || key == GLFW_KEY_S) {
+        live_send(session, "{\"op\": \"pause\"}");
+        live_send(session, "{\"op\": \"step\", \"ticks\": 1}");
+    } else if (key == GLFW_KEY_R) {
+        live_send(session, "{\"op\": \"reset\"}");
+        self->tilt_time = 0;
+    } else if (key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT) {
+        tilt(self, key == GLFW_KEY_RIGHT ? 1 : -1, 0);
+    } else if (key == GLFW_KEY_UP || key == GLFW_KEY_DOWN) {
+        tilt(self, 0, key == GLFW_KEY_UP ? 1 : -1);
+    } else if (key == GLFW_KEY_L) {
+        tilt(self, 0, 0);
+    } else if (key == GLFW_KEY_N || key == GLFW_KEY_TAB) {
+        self->drag = DRAG_NONE;
+        self->paint->orbit.distance = 0;
+        live_switch(session, modifiers & GLFW_MOD_SHIFT);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool controls_key_repeats(int key) {
+    return (key >= GLFW_KEY_RIGHT && key <= GLFW_KEY_UP) || key == GLFW_KEY_PERIOD ||
+           key == GLFW_KEY_S || key == GLFW_KEY_EQUAL || key == GLFW_KEY_MINUS;
+}
+
+void controls_key(controls *self, int key, int modifiers) {
+    if (modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER) || drive(self, key, modifiers))
+        return;
+    if (key >= GLFW_KEY_1 && key <= GLFW_KEY_9)
+        choose_pass(self, key - GLFW_KEY_1);
+    else if (key == GLFW_KEY_EQUAL || key == GLFW_KEY_KP_ADD)
+        controls_scroll(self, 1);
+    else if (key == GLFW_KEY_MINUS || key == GLFW_KEY_KP_SUBTRACT)
+        controls_scroll(self, -1);
+    else if (key == GLFW_KEY_C)
+        self->paint->orbit = self->home;
+    self->fullscreen ^= key == GLFW_KEY_F || key == GLFW_KEY_F11;
+    self->overlay ^= key == GLFW_KEY_O;
+    self->help ^= key == GLFW_KEY_H || key == GLFW_KEY_F1;
+    self->quit |= key == GLFW_KEY_Q || key == GLFW_KEY_ESCAPE;
+}

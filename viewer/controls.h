@@ -1,0 +1,39 @@
+/* What the mouse and the keys do. */
+#pragma once
+
+#include "live.h"
+#include "painter.h"
+
+typedef struct {
+    const char *input, *action;
+} control_help;
+
+/* Ends with a NULL input. */
+extern const control_help CONTROLS_HELP[];
+
+typedef struct {
+    live *session;
+    painter *paint;
+    orbit home;
+    bool overlay, help, fullscreen, quit;
+
+    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR } drag;
+    vec2s cursor; /* from 0 to 1, with y down */
+    vec3s anchor; /* where the stir began; it stays in the plane through here that faces the camera */
+    float radius;
+    bool pointer_moved;
+    vec2s tilt;       /* degrees, toward +x and +z, as last sent */
+    double tilt_time; /* until the stream shows it, further presses build on `tilt` */
+} controls;
+
+/* Buttons, keys and modifiers are GLFW's. */
+void controls_button(controls *self, int button, bool pressed);
+void controls_move(controls *self, vec2s cursor);
+void controls_scroll(controls *self, float notches);
+void controls_key(controls *self, int key, int modifiers);
+
+/* Whether holding the key down does it again and again. */
+bool controls_key_repeats(int key);
+
+/* Once for each picture: sends the pointer, however many moves there were. */
+void controls_flush(controls *self);

@@ -1,0 +1,139 @@
+#include "gl.h"
+
+#include "assets.h"
+
+static bool attach_shader(GLuint program, GLenum type, const char *name, failure *why) {
+    const char *source = (const char *)asset_bytes(name);
+    GLuint shader = glCreateShader(type);
+    glShaderSource(shader, 1, &source, NULL);
+    glCompileShader(shader);
+    GLint compiled = 0;
+    char log[FAILURE_MESSAGE_SIZE / 2] = "";
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+    return compiled || FAIL(why, FAILURE_UNAVAILABLE, "%s does not compile: %s", name, log);
+}
+
+GLuint gl_program(const char *vertex, const char *fragment, failure *why) {
+    GLuint program = glCreateProgram();
+    GLint linked = 0;
+    if (attach_shader(program, GL_VERTEX_SHADER, vertex, why) &&
+        attach_shader(program, GL_FRAGMENT_SHADER, fragment, why)) {
+        char log[FAILURE_MESSAGE_SIZE / 2] = "";
+        glLinkProgram(program);
+        glGetProgramiv(program, GL_LINK_STATUS, &linked);
+        glGetProgramInfoLog(program, sizeof log, NULL, log);
+        if (!linked)
+            failure_set(why, FAILURE_UNAVAILABLE, "%s does not link: %s", fragment, log);
+    }
+    if (!linked) {
+        glDeleteProgram(program);
+        return 0;
+    }
+    GLuint scene = glGetUniformBlockIndex(program, "Scene");
+    if (scene != GL_INVALID_INDEX)
+        glUniformBlockBinding(program, scene, GL_SCENE_BINDING);
+    return program;
+}
+
+void gl_set_float(GLuint program, const char *name, float value) {
+    glUniform1f(glGetUniformLocation(program, name), value);
+}
+
+void gl_set_vec2(GLuint program, const char *name, float x, float y) {
+    glUniform2f(glGetUniformLocation(program, name), x, y);
+}
+
+void gl_set_texture(GLuint program, const char *name, int unit, GLuint texture) {
+    glActiveTexture(GL_TEXTURE0 + (GLenum)unit);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glUniform1i(glGetUniformLocation(program, name), unit);
+}
+
+GLuint gl_texture(GLenum format, int width, int height, const void *texels) {
+    bool exact = format == GL_RG32F || format == GL_RGBA32F;
+    GLenum channels = format == GL_R8 ? GL_RED : format == GL_RG32F ? GL_RG : GL_RGBA;
+    GLenum type = exact || format == GL_RGBA16F ? GL_FLOAT : GL_UNSIGNED_BYTE;
+    GLuint texture = 0;
+    glGenTextures(1, &texture);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, (GLint)format, width, height, 0, channels, type, texels);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, exact ? GL_NEAREST : GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, exact ? GL_NEAREST : GL_LINEAR);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+    return texture;
+}
+
+bool gl_target_fit(gl_target *target, GLenum format, bool with_depth, int width, int height,
+                   failure *why) {
+    width = width > 1 ? width : 1;
+    height = height > 1 ? height : 1;
+    if (target->width == width && target->height == height)
+        return true;
+    gl_target_free(target);
+    *target = (gl_target){
+        .texture = gl_texture(format, width, height, NULL), .width = width, .height = height};
+    glGenFramebuffers(1, &target->framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, target->texture, 0);
+    if (with_depth) {
+        glGenRenderbuffers(1, &target->depth);
+        glBindRenderbuffer(GL_RENDERBUFFER, target->depth);
+        glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH_COMPONENT24, width, height);
+        glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER,
+                                  target->depth);
+    }
+    if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE)
+        return true;
+    gl_target_free(target);
+    return FAIL(why, FAILURE_UNAVAILABLE, "OpenGL cannot draw into a %d x %d texture of format 0x%x",
+                width, height, format);
+}
+
+void gl_target_free(gl_target *target) {
+    glDeleteFramebuffers(1, &target->framebuffer);
+    glDeleteTextures(1, &target->texture);
+    glDeleteRenderbuffers(1, &target->depth);
+    *target = (gl_target){0};
+}
+
+void gl_draw_into(const gl_target *target) {
+    glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
+    glViewport(0, 0, target->width, target->height);
+}
+
+void gl_clear(const gl_target *target) {
+    gl_draw_into(target);
+    glClearColor(0, 0, 0, 0);
+    glClear(GL_COLOR_BUFFER_BIT | (target->depth ? GL_DEPTH_BUFFER_BIT : 0));
+}
+
+void gl_draw_screen(void) {
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+}
+
+void gl_draw_box(void) {
+    glEnable(GL_CULL_FACE);
+    glCullFace(GL_FRONT);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 14);
+    glDisable(GL_CULL_FACE);
+}
+
+void gl_blend(gl_blending blending) {
+    if (blending == BLEND_NONE) {
+        glDisable(GL_BLEND);
+        return;
+    }
+    glEnable(GL_BLEND);
+    glBlendFunc(GL_ONE, blending == BLEND_ADD ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA);
+}
+
+bool gl_check(const char *doing, failure *why) {
+    GLenum error = glGetError();
+    return error == GL_NO_ERROR ||
+           FAIL(why, FAILURE_UNAVAILABLE, "OpenGL failed while %s: %s 0x%x", doing,
+                error == GL_OUT_OF_MEMORY ? "out of memory," : "error", error);
+}

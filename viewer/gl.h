@@ -1,0 +1,45 @@
+/* The little OpenGL that every pass needs, within what GL 3.3 core and GL ES 3.0 share. */
+#pragma once
+
+#include "base/failure.h"
+
+#include <epoxy/gl.h>
+
+enum { GL_SCENE_BINDING = 0 };
+
+/* Links two embedded shaders; 0 if they do not compile. */
+GLuint gl_program(const char *vertex, const char *fragment, failure *why);
+
+/* These set uniforms of the program in use. */
+void gl_set_float(GLuint program, const char *name, float value);
+void gl_set_vec2(GLuint program, const char *name, float x, float y);
+void gl_set_texture(GLuint program, const char *name, int unit, GLuint texture);
+
+/* A texture that clamps at its edges; left bound. 32-bit floats are not interpolated. */
+GLuint gl_texture(GLenum format, int width, int height, const void *texels);
+
+/* Something to draw into. Start from `(gl_target){0}`; with only a size it is the window. */
+typedef struct {
+    GLuint framebuffer, texture, depth;
+    int width, height;
+} gl_target;
+
+/* Makes the target anew if its size differs. */
+bool gl_target_fit(gl_target *target, GLenum format, bool with_depth, int width, int height,
+                   failure *why);
+void gl_target_free(gl_target *target);
+
+void gl_draw_into(const gl_target *target);
+void gl_clear(const gl_target *target); /* and draws into it from here on */
+
+/* For common/screen.vert. */
+void gl_draw_screen(void);
+
+/* For common/box.vert: the far faces, which cover the box from inside it too. */
+void gl_draw_box(void);
+
+typedef enum { BLEND_NONE, BLEND_ADD, BLEND_OVER } gl_blending;
+void gl_blend(gl_blending blending);
+
+/* Whether every call since the last check succeeded. */
+bool gl_check(const char *doing, failure *why);

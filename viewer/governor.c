@@ -1,0 +1,42 @@
+#include "governor.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+/* Each level is left when a picture takes longer than `slow`. The last ones cost much in looks, so
+ * they are only for a machine that is really struggling. */
+static const struct {
+    resolution resolution;
+    double slow;
+} LEVELS[] = {
+    {{1, 1}, 1.0 / 45},       {{1, 0.7f}, 1.0 / 45},    {{1, 0.5f}, 1.0 / 30},
+    {{1, 0.35f}, 1.0 / 20},   {{0.7f, 0.45f}, 1.0 / 12}, {{0.5f, 0.5f}, INFINITY},
+};
+
+static const double DECISION_SECONDS = 0.4, LEAST_FRAMES = 3;
+
+/* A try at a higher level waits this long, and twice as long after each step down. */
+static const double LEAST_PATIENCE = 1, MOST_PATIENCE = 60;
+
+void governor_record(governor *self, double seconds, double best) {
+    self->seconds += seconds;
+    self->frames++;
+    if (self->seconds < DECISION_SECONDS || self->frames < LEAST_FRAMES)
+        return;
+    double mean = self->seconds / self->frames;
+    /* Waiting for the screen hides how much time is to spare, so only a try can tell. */
+    bool has_room = self->level && mean < fmax(0.6 * LEVELS[self->level - 1].slow, 1.1 * best);
+    self->calm_seconds = has_room ? self->calm_seconds + self->seconds : 0;
+    if (mean > fmax(LEVELS[self->level].slow, 1.3 * best)) {
+        self->level++;
+        self->patience = fmin(fmax(2 * self->patience, LEAST_PATIENCE), MOST_PATIENCE);
+    } else if (self->calm_seconds > self->patience) {
+        self->level--;
+        self->calm_seconds = 0;
+    }
+    self->seconds = self->frames = 0;
+}
+
+resolution governor_resolution(const governor *self) {
+    return LEVELS[self->level].resolution;
+}

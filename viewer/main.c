@@ -1,0 +1,123 @@
+/* decant-view: reads the flags, then opens a window or takes a screenshot. */
+#include "base/address.h"
+#include "base/flags.h"
+#include "base/text.h"
+#include "controls.h"
+#include "options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_SIDE = 8192 };
+
+/* Asking for the list of sessions holds up the window. */
+static const double REQUEST_SECONDS = 3;
+
+static void print_more_help(void) {
+    puts("\nA TARGET is a session's URL, ws://HOST:PORT/v1/sessions/NAME, or a bare NAME on\n"
+         "$DECANT_SERVER or else " ADDRESS_DEFAULT ". With a server or nothing, the first session.\n"
+         "\nPasses:");
+    for (const renderer *const *each = RENDERERS; *each; each++) {
+        printf("  %s:", (*each)->kind);
+        for (const char *const *pass = (*each)->passes; *pass; pass++)
+            printf(" %s", *pass);
+        putchar('\n');
+    }
+    puts("\nIn the window:");
+    for (const control_help *row = CONTROLS_HELP; row->input; row++)
+        printf("  %-14s %s\n", row->input, row->action);
+}
+
+/* Reads exactly `count` finite numbers with `separator` between them. */
+static bool read_numbers(const char *text, char separator, int count, double *numbers) {
+    for (int i = 0; i < count; i++) {
+        /* Cut out first, or strtod would take the "0x480" of a size for hexadecimal. */
+        char word[32], *end = NULL;
+        size_t size = strcspn(text, (const char[]){separator, 0});
+        snprintf(word, sizeof word, "%.*s", (int)size, text);
+        numbers[i] = strtod(word, &end);
+        if (end == word || *end || !isfinite(numbers[i]) || (text[size] != 0) != (i + 1 < count))
+            return false;
+        text += size + 1;
+    }
+    return true;
+}
+
+static bool is_side(double side) {
+    return side >= 16 && side <= LONGEST_SIDE && side == floor(side);
+}
+
+static int check_values(viewer_options *options, const char *size, const char *view) {
+    double n[3] = {0};
+    if (!read_numbers(size, strchr(size, 'X') ? 'X' : 'x', 2, n) || !is_side(n[0]) || !is_side(n[1]))
+        return flags_misuse(VIEWER_PROGRAM, "--size is \"%s\"; it must be WxH, each from 16 to %d",
+                            size, LONGEST_SIDE);
+    options->width = (int)n[0];
+    options->height = (int)n[1];
+    if (view && (!read_numbers(view, ',', 3, n) || fabs(n[1]) > 90 || n[2] < 0 || n[2] > 1e5))
+        return flags_misuse(VIEWER_PROGRAM,
+                            "--camera is \"%s\"; it must be YAW,PITCH,DISTANCE: degrees, degrees "
+                            "from -90 to 90, and metres (0 fits the tank)",
+                            view);
+    /* Straight up or down, the camera would not know which way is up. */
+    options->orbit = view ? (orbit){(float)fmod(n[0], 360), glm_clamp((float)n[1], -89.9f, 89.9f), (float)n[2]}
+                          : ORBIT_DEFAULT;
+    failure why;
+    if (options->pass && !painter_check_pass(options->pass, &why))
+        return flags_misuse(VIEWER_PROGRAM, "--show: %s", why.message);
+    if (options->json && !options->screenshot)
+        return flags_misuse(VIEWER_PROGRAM, "--json goes only with --screenshot");
+    return FLAGS_GO_ON;
+}
+
+static int read_flags(int count, char **words, viewer_options *options, decant_client_def *def) {
+    const char *size = "1280x720", *view = NULL, *fullscreen = NULL, *no_overlay = NULL, *json = NULL;
+    const flag flags[] = {
+        {"screenshot", "OUT.png", "draw the current frame, with no window, and exit", &options->screenshot},
+        {"size", "WxH", "in pixels; default 1280x720", &size},
+        {"show", "PASS", "show one pass of the renderer", &options->pass},
+        {"camera", "YAW,PITCH,DISTANCE", "degrees, degrees and metres; default 30,25,0 (fit)", &view},
+        {"background", "IMAGE", "in place of the sky and the floor", &options->background},
+        {"fullscreen", NULL, "fill the screen", &fullscreen},
+        {"no-overlay", NULL, "start without text on the picture", &no_overlay},
+        {"json", NULL, "describe the screenshot as JSON", &json},
+        {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", &def->token},
+    };
+    flags_program program = {VIEWER_PROGRAM, "Usage: decant-view [TARGET] [FLAG]...\n\n"
+                                             "Shows a live session, and lets you stir it.",
+                             print_more_help, NULL, flags, COUNT_OF(flags)};
+    int status = flags_parse(&program, &count, words);
+    if (status != FLAGS_GO_ON)
+        return status;
+    if (count > 1)
+        return flags_misuse(VIEWER_PROGRAM, "one TARGET is enough; \"%s\" is a second", words[1]);
+    def->target = count ? words[0] : NULL;
+    options->fullscreen = fullscreen != NULL;
+    options->overlay = !no_overlay;
+    options->json = json != NULL;
+    return check_values(options, size, view);
+}
+
+int main(int count, char **words) {
+    viewer_options options = {0};
+    decant_client_def def = {.timeout_seconds = REQUEST_SECONDS};
+    int status = read_flags(count, words, &options, &def);
+    if (status != FLAGS_GO_ON)
+        return status;
+    decant_error error;
+    decant_client *client = decant_client_create(&def, &error);
+    if (!client && !strcmp(error.code, "bad_target"))
+        return flags_misuse(VIEWER_PROGRAM, "%s", error.message);
+    failure why;
+    bool ok = client || FAIL(&why, FAILURE_UNAVAILABLE, "%s", error.message);
+    if (ok) {
+        live session;
+        ok = live_open(&session, client, &why) &&
+             (options.screenshot ? screenshot_run : window_run)(&options, &session, &why);
+        live_close(&session);
+    }
+    decant_client_destroy(client);
+    if (!ok)
+        fprintf(stderr, VIEWER_PROGRAM ": %s\n", why.message);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

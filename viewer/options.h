@@ -1,0 +1,20 @@
+/* What decant-view was asked to do, and the two ways to do it. */
+#pragma once
+
+#include "live.h"
+#include "painter.h"
+
+#define VIEWER_PROGRAM "decant-view"
+
+typedef struct {
+    const char *screenshot, *pass, *background; /* NULL unless given */
+    int width, height;
+    orbit orbit;
+    bool fullscreen, overlay, json;
+} viewer_options;
+
+/* Draws the session's current frame into a PNG, with no window or display. */
+bool screenshot_run(const viewer_options *options, live *session, failure *why);
+
+/* Returns when the window is closed. */
+bool window_run(const viewer_options *options, live *session, failure *why);

@@ -1,0 +1,118 @@
+#include "overlay.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static const ink PANEL = {14, 24, 36, 185}, ALERT = {122, 38, 24, 225};
+static const ink BRIGHT = {255, 255, 255, 255}, DIM = {184, 204, 222, 255};
+static const double NOTICE_SECONDS = 5;
+
+enum { LINE_SIZE = 200, MOST_BANNER_LINES = 5 };
+
+static float width_of(const lettering *letters, const char *text) {
+    return lettering_width(letters, text, strlen(text));
+}
+
+static void add_line(lettering *letters, float x, float top, ink color, const char *text) {
+    lettering_add_text(letters, x, top, color, text, strlen(text));
+}
+
+static void describe_state(const controls *input, char line[LINE_SIZE]) {
+    const live *session = input->session;
+    text_append(line, LINE_SIZE, "%s   tick %lld%s", decant_session_name(session->client),
+                (long long)session->playback.shown_tick, session->paused ? "   paused" : "");
+    decant_array gravity = shot_array(&session->playback.blended, "gravity", 3);
+    const float *g = gravity.values;
+    float tilt = gravity.rows ? glm_deg(atan2f(hypotf(g[0], g[2]), 0 - g[1])) : 0;
+    if (tilt >= 0.5f)
+        text_append(line, LINE_SIZE, "   tilted %.0f degrees", tilt);
+    if (input->paint->pass)
+        text_append(line, LINE_SIZE, "   pass: %s", input->paint->pass);
+}
+
+static void describe_figures(const live *session, const overlay_figures *figures, char line[LINE_SIZE]) {
+    if (figures->frames_per_second > 0)
+        text_append(line, LINE_SIZE, "%.0f fps   ", figures->frames_per_second);
+    text_append(line, LINE_SIZE, "%.2f Mbit/s", session->bits_per_second / 1e6);
+    if (figures->latency > 0)
+        text_append(line, LINE_SIZE, "   latency %.0f ms", 1000 * figures->latency);
+    if (figures->detail < 1)
+        text_append(line, LINE_SIZE, "   detail %.0f%%", 100 * figures->detail);
+}
+
+/* Returns the y below it. */
+static float add_status(lettering *letters, const controls *input, const overlay_figures *figures) {
+    char lines[3][LINE_SIZE] = {"", "", "Drag to stir. H for help."};
+    describe_state(input, lines[0]);
+    describe_figures(input->session, figures, lines[1]);
+    float step = letters->line_height, gap = step / 2, width = 0;
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        width = fmaxf(width, width_of(letters, lines[i]));
+    /* In whole steps, so that the panel does not twitch as the digits change. */
+    lettering_add_panel(letters, gap, gap, ceilf(width / step) * step + 2 * gap, 3 * step + gap, PANEL);
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        add_line(letters, 2 * gap, 1.5f * gap + (float)i * step, i ? DIM : BRIGHT, lines[i]);
+    return 3 * step + 2 * gap;
+}
+
+static void add_help(lettering *letters, float top) {
+    float step = letters->line_height, gap = step / 2, left = 0, right = 0, rows = 0;
+    for (const control_help *row = CONTROLS_HELP; row->input; row++, rows++) {
+        left = fmaxf(left, width_of(letters, row->input) + step);
+        right = fmaxf(right, width_of(letters, row->action));
+    }
+    lettering_add_panel(letters, gap, top + gap, left + right + 2 * gap, rows * step + gap, PANEL);
+    top += 1.5f * gap;
+    for (const control_help *row = CONTROLS_HELP; row->input; row++, top += step) {
+        add_line(letters, 2 * gap, top, BRIGHT, row->input);
+        add_line(letters, 2 * gap + left, top, DIM, row->action);
+    }
+}
+
+/* As many whole words as fit, and at least one. */
+static size_t fitting_words(const lettering *letters, const char *text, float room) {
+    size_t size = strcspn(text, " ");
+    while (text[size]) {
+        size_t longer = size + 1 + strcspn(text + size + 1, " ");
+        if (lettering_width(letters, text, longer) > room)
+            break;
+        size = longer;
+    }
+    return size;
+}
+
+static void add_banner(lettering *letters, const gl_target *out, ink panel, const char *text) {
+    float step = letters->line_height, width = (float)out->width;
+    size_t sizes[MOST_BANNER_LINES], count = 0;
+    for (const char *rest = text; *rest && count < MOST_BANNER_LINES; count++) {
+        sizes[count] = fitting_words(letters, rest, width - 2 * step);
+        rest += sizes[count] + (rest[sizes[count]] != 0);
+    }
+    float top = (float)out->height - (float)(count + 1) * step;
+    lettering_add_panel(letters, 0, top, width, (float)(count + 1) * step, panel);
+    for (size_t i = 0; i < count; text += sizes[i++] + 1) {
+        float x = roundf((width - lettering_width(letters, text, sizes[i])) / 2);
+        lettering_add_text(letters, x, top + ((float)i + 0.5f) * step, BRIGHT, text, sizes[i]);
+    }
+}
+
+bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
+                  const gl_target *out, failure *why) {
+    const live *session = input->session;
+    float below = input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
+    if (input->help)
+        add_help(letters, below);
+    /* A picture that has stopped must say so, even with the overlay off. */
+    char text[FAILURE_MESSAGE_SIZE + 32];
+    snprintf(text, sizeof text, "Reconnecting: %s", session->trouble);
+    if (session->trouble[0])
+        add_banner(letters, out, ALERT, text);
+    else if (!session->connected)
+        add_banner(letters, out, PANEL, "Connecting...");
+    else if (input->overlay && session->notice[0] &&
+             clock_seconds() < session->notice_time + NOTICE_SECONDS)
+        add_banner(letters, out, ALERT, session->notice);
+    return lettering_draw(letters, out, why);
+}

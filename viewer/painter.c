@@ -1,0 +1,60 @@
+#include "painter.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+bool painter_open(painter *self, const char *background, failure *why) {
+    return stage_open(&self->stage, background, why) && gl_check("starting", why);
+}
+
+static void drop_renderer(painter *self) {
+    if (self->renderer)
+        self->renderer->destroy(self->renderer_state);
+    self->renderer = NULL;
+}
+
+void painter_close(painter *self) {
+    drop_renderer(self);
+    stage_close(&self->stage);
+}
+
+static bool choose_renderer(painter *self, const char *kind, failure *why) {
+    if (self->renderer && !strcmp(self->renderer->kind, kind))
+        return true;
+    drop_renderer(self);
+    for (const renderer *const *each = RENDERERS; *each; each++) {
+        if (!strcmp((*each)->kind, kind)) {
+            self->renderer_state = (*each)->create(why);
+            self->renderer = self->renderer_state ? *each : NULL;
+            return self->renderer != NULL;
+        }
+    }
+    return FAIL(why, FAILURE_INVALID, "this viewer cannot draw the kind \"%s\"; update it", kind);
+}
+
+bool painter_draw(painter *self, const shot *frame, const gl_target *out, failure *why) {
+    if (!choose_renderer(self, frame->kind, why))
+        return false;
+    if (!self->renderer->bounds(frame, &self->subject))
+        return FAIL(why, FAILURE_INVALID, "the frame lacks what %s needs to be drawn", frame->kind);
+    self->camera = camera_place(self->orbit, self->subject, (float)out->width / (float)out->height);
+    stage_begin(&self->stage, &self->camera, self->subject, frame, out);
+    render_job job = {frame, self->subject, &self->camera, &self->stage, out, self->detail, 0};
+    for (size_t i = 0; self->pass && self->renderer->passes[i]; i++)
+        if (!strcmp(self->renderer->passes[i], self->pass))
+            job.pass = i;
+    return self->renderer->draw(self->renderer_state, &job, why) && gl_check("drawing", why);
+}
+
+bool painter_check_pass(const char *name, failure *why) {
+    text_hint hint = {.wrong = name};
+    for (const renderer *const *each = RENDERERS; *each; each++) {
+        for (const char *const *pass = (*each)->passes; *pass; pass++) {
+            if (!strcmp(*pass, name))
+                return true;
+            text_hint_offer(&hint, *pass);
+        }
+    }
+    return FAIL(why, FAILURE_INVALID, "unknown pass \"%.64s\"; %s", name, text_hint_sentence(&hint));
+}

@@ -1,0 +1,25 @@
+/* Draws a frame of any kind into a target, with or without a window. */
+#pragma once
+
+#include "renderer.h"
+
+typedef struct {
+    orbit orbit;
+    const char *pass; /* NULL, or one that the kind lacks, gives the finished picture */
+    float detail;     /* see render_job */
+
+    stage stage;
+    const renderer *renderer; /* of the last frame drawn, as are the rest; NULL before the first */
+    void *renderer_state;
+    box subject;
+    camera camera;
+} painter;
+
+/* Needs a GL context. Set the first three members, and call painter_close either way. */
+bool painter_open(painter *self, const char *background, failure *why);
+void painter_close(painter *self);
+
+bool painter_draw(painter *self, const shot *frame, const gl_target *out, failure *why);
+
+/* Whether some kind has a pass of this name. */
+bool painter_check_pass(const char *name, failure *why);

@@ -1,0 +1,199 @@
+/* Screen-space fluid rendering (van der Laan, Green and Sainz 2009). shaders/pbf has the passes. */
+#include "renderer.h"
+#include "pbf/sprites.h"
+
+#include <stdlib.h>
+
+typedef enum { SHOW_SHADED, SHOW_DEPTH, SHOW_THICKNESS, SHOW_SMOOTHED, SHOW_NORMALS } shown_pass;
+static const char *const PASSES[] = {"shaded", "depth", "thickness", "smoothed", "normals", NULL};
+
+enum { DEPTH, THICKNESS, BILATERAL, NORMALS, SHADE, INSPECT, PROGRAM_COUNT };
+static const char *const SHADERS[PROGRAM_COUNT][2] = {
+    {"pbf/sprite.vert", "pbf/depth.frag"},        {"pbf/sprite.vert", "pbf/thickness.frag"},
+    {"common/screen.vert", "pbf/bilateral.frag"}, {"common/screen.vert", "pbf/normals.frag"},
+    {"common/box.vert", "pbf/shade.frag"},        {"common/screen.vert", "pbf/inspect.frag"},
+};
+
+/* In spacings. Spheres this large leave no holes, and reach the walls. */
+static const float RADIUS = 0.95f, THICKNESS_BLUR = 0.7f, FILTER_RANGE = 2.0f;
+
+/* The filter's rounds, wide to narrow: each wipes out the streaks that the last one's axes left. */
+static const struct {
+    float width, edge_width;
+} ROUNDS[] = {{3.2f, 1.2f}, {2.4f, 0.6f}, {1.4f, 0.3f}, {0.5f, 0.2f}};
+
+typedef struct {
+    GLuint programs[PROGRAM_COUNT];
+    sprites sprites;
+    gl_target depth, depth_scratch, thickness, thickness_scratch, normals;
+    float spacing;
+} pbf_renderer;
+
+static void destroy(void *data) {
+    pbf_renderer *self = data;
+    for (size_t i = 0; i < PROGRAM_COUNT; i++)
+        glDeleteProgram(self->programs[i]);
+    sprites_free(&self->sprites);
+    gl_target_free(&self->depth);
+    gl_target_free(&self->depth_scratch);
+    gl_target_free(&self->thickness);
+    gl_target_free(&self->thickness_scratch);
+    gl_target_free(&self->normals);
+    free(self);
+}
+
+static void *create(failure *why) {
+    pbf_renderer *self = calloc(1, sizeof *self);
+    if (!self) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    for (size_t i = 0; i < PROGRAM_COUNT; i++) {
+        self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why);
+        if (!self->programs[i]) {
+            destroy(self);
+            return NULL;
+        }
+    }
+    return self;
+}
+
+static float spacing_of(const shot *frame) {
+    decant_array spacing = shot_array(frame, "spacing", 1);
+    return spacing.rows ? spacing.values[0] : 0;
+}
+
+static bool bounds(const shot *frame, box *subject) {
+    decant_array size = shot_array(frame, "size", 3);
+    if (!size.rows)
+        return false;
+    *subject = (box){.high = shot_vector(size, 0)};
+    return glms_vec3_min(subject->high) > 0 && spacing_of(frame) > 0;
+}
+
+static bool fit_targets(pbf_renderer *self, const render_job *job, failure *why) {
+    int width = (int)(job->detail * (float)job->out->width);
+    int height = (int)(job->detail * (float)job->out->height);
+    /* Thickness is blurred anyway, and blending is the dearest part of a sprite. */
+    return gl_target_fit(&self->depth, GL_RG32F, true, width, height, why) &&
+           gl_target_fit(&self->depth_scratch, GL_RG32F, false, width, height, why) &&
+           gl_target_fit(&self->normals, GL_RGBA16F, false, width, height, why) &&
+           gl_target_fit(&self->thickness, GL_RGBA16F, false, width / 3, height / 3, why) &&
+           gl_target_fit(&self->thickness_scratch, GL_RGBA16F, false, width / 3, height / 3, why);
+}
+
+static void draw_sprites(const pbf_renderer *self, GLuint program, bool from_sun) {
+    glUseProgram(program);
+    gl_set_texture(program, "particles", 0, self->sprites.texture);
+    gl_set_float(program, "radius", RADIUS * self->spacing);
+    /* Scaled so that a sphere's chords add up to a particle's own volume, a cubic spacing. */
+    gl_set_float(program, "chord", 3 * self->spacing / (2 * GLM_PIf * RADIUS * RADIUS));
+    gl_set_float(program, "from_sun", from_sun ? 1 : 0);
+    size_t count = program == self->programs[DEPTH] ? self->sprites.with_ghosts : self->sprites.count;
+    glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(6 * count));
+}
+
+static void draw_depth(const pbf_renderer *self) {
+    gl_clear(&self->depth);
+    gl_blend(BLEND_NONE);
+    glEnable(GL_DEPTH_TEST);
+    draw_sprites(self, self->programs[DEPTH], false);
+    glDisable(GL_DEPTH_TEST);
+}
+
+static void draw_thickness(const pbf_renderer *self, const render_job *job) {
+    gl_blend(BLEND_ADD);
+    gl_draw_into(&job->stage->shadow);
+    draw_sprites(self, self->programs[THICKNESS], true);
+    gl_clear(&self->thickness);
+    draw_sprites(self, self->programs[THICKNESS], false);
+    float screen_height = 2 * job->camera->lens.y * job->camera->distance;
+    stage_blur(job->stage, &self->thickness, &self->thickness_scratch,
+               THICKNESS_BLUR * self->spacing / screen_height);
+}
+
+static void smooth_depth(const pbf_renderer *self) {
+    GLuint program = self->programs[BILATERAL];
+    glUseProgram(program);
+    gl_set_float(program, "range", FILTER_RANGE * self->spacing);
+    for (size_t pass = 0; pass < 2 * COUNT_OF(ROUNDS); pass++) {
+        bool back = pass % 2, vertical = back != pass / 2 % 2;
+        gl_clear(back ? &self->depth : &self->depth_scratch);
+        gl_set_texture(program, "surface", 0, (back ? self->depth_scratch : self->depth).texture);
+        gl_set_vec2(program, "axis", vertical ? 0 : 1, vertical ? 1 : 0);
+        gl_set_float(program, "width", ROUNDS[pass / 2].width * self->spacing);
+        gl_set_float(program, "edge_width", ROUNDS[pass / 2].edge_width * self->spacing);
+        gl_draw_screen();
+    }
+}
+
+static void draw_normals(const pbf_renderer *self) {
+    gl_clear(&self->normals);
+    glUseProgram(self->programs[NORMALS]);
+    gl_set_texture(self->programs[NORMALS], "surface", 0, self->depth.texture);
+    gl_draw_screen();
+}
+
+static void shade(const pbf_renderer *self, const render_job *job) {
+    GLuint program = self->programs[SHADE];
+    stage_draw_backdrop(job->stage, job->out);
+    stage_draw_glass(job->stage, false);
+    stage_use(job->stage, program);
+    gl_set_texture(program, "normals", 2, self->normals.texture);
+    gl_set_texture(program, "thickness", 3, self->thickness.texture);
+    gl_set_float(program, "spacing", self->spacing);
+    gl_draw_box();
+    stage_draw_glass(job->stage, true);
+}
+
+static void inspect(const pbf_renderer *self, const render_job *job) {
+    const gl_target *sources[] = {&self->depth, &self->thickness, &self->normals};
+    int content = job->pass == SHOW_NORMALS ? 2 : job->pass == SHOW_THICKNESS;
+    GLuint program = self->programs[INSPECT];
+    gl_draw_into(job->out);
+    glUseProgram(program);
+    gl_set_texture(program, "source", 0, sources[content]->texture);
+    gl_set_float(program, "content", (float)content);
+    gl_draw_screen();
+}
+
+static bool draw(void *data, const render_job *job, failure *why) {
+    pbf_renderer *self = data;
+    self->spacing = spacing_of(job->frame);
+    if (!sprites_upload(&self->sprites, job->frame, job->subject, self->spacing, why) || !fit_targets(self, job, why))
+        return false;
+    draw_depth(self);
+    draw_thickness(self, job);
+    if (job->pass != SHOW_DEPTH) {
+        smooth_depth(self);
+        draw_normals(self);
+    }
+    if (job->pass == SHOW_SHADED)
+        shade(self, job);
+    else
+        inspect(self, job);
+    return true;
+}
+
+/* In the middle of the liquid that the ray passes, or else of the tank. */
+static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
+    box subject;
+    if (!bounds(frame, &subject) || !box_middle_on_ray(subject, line, position))
+        return false;
+    *radius = fmaxf(0.045f * box_diagonal(subject), 1.5f * spacing_of(frame));
+    decant_array particles = shot_array(frame, "position", 3);
+    float total = 0, count = 0;
+    for (size_t i = 0; i < particles.rows; i++) {
+        vec3s offset = glms_vec3_sub(shot_vector(particles, i), line.origin);
+        float along = glms_vec3_dot(offset, line.direction);
+        if (along > 0 && glms_vec3_norm2(offset) - along * along < *radius * *radius) {
+            total += along;
+            count++;
+        }
+    }
+    if (count > 0)
+        *position = glms_vec3_add(line.origin, glms_vec3_scale(line.direction, total / count));
+    return true;
+}
+
+const renderer PBF_RENDERER = {"pbf", PASSES, create, destroy, bounds, draw, pick};

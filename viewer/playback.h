@@ -1,0 +1,36 @@
+/* Shows frames a little late, so that there is always a next one to move toward, whatever the
+ * session's and the screen's rates. Start from `(playback){0}`. Times are in seconds. */
+#pragma once
+
+#include "shot.h"
+
+enum { PLAYBACK_DEPTH = 6 };
+
+typedef struct {
+    shot picture;
+    int64_t tick;
+    double time; /* on the server's clock */
+    bool jumps;  /* it does not follow from the frame before */
+} playback_frame;
+
+typedef struct {
+    playback_frame frames[PLAYBACK_DEPTH]; /* a ring */
+    size_t added;
+    double transit;  /* our clock less the server's, at the quickest arrival of late */
+    double interval; /* between frames, smoothed */
+    shot blended;
+    double shown_time; /* of `blended`, on the server's clock */
+    int64_t shown_tick;
+} playback;
+
+/* Keeps the decoder's frame, which arrived `now`. False if there is no memory. */
+bool playback_add(playback *self, decant_decoder *decoder, int64_t tick, double server_time,
+                  bool key, double now);
+
+/* Whether time alone will change the picture. */
+bool playback_is_moving(const playback *self);
+
+/* The picture for `now`; NULL before the first frame, or if there is no memory. */
+const shot *playback_at(playback *self, double now);
+
+void playback_free(playback *self);

@@ -1,0 +1,6 @@
+#include "renderer.h"
+
+const renderer *const RENDERERS[] = {
+    &PBF_RENDERER,
+    NULL,
+};

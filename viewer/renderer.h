@@ -1,0 +1,31 @@
+/* How one kind is drawn and touched. */
+#pragma once
+
+#include "stage.h"
+
+typedef struct {
+    const shot *frame;
+    box subject;
+    const camera *camera;
+    const stage *stage; /* begun */
+    const gl_target *out;
+    float detail; /* the resolution of the costly passes, as a share of `out`'s */
+    size_t pass;
+} render_job;
+
+typedef struct {
+    const char *kind;
+    const char *const *passes; /* the finished picture first; ends with NULL */
+    void *(*create)(failure *why);
+    void (*destroy)(void *self);
+    /* False if the frame lacks what the kind must have. The rest is called only if it does not. */
+    bool (*bounds)(const shot *frame, box *subject);
+    bool (*draw)(void *self, const render_job *job, failure *why);
+    /* Where a drag that starts on this ray puts the pointer; false if it misses the session. */
+    bool (*pick)(const shot *frame, ray line, vec3s *position, float *radius);
+} renderer;
+
+/* Ends with NULL. */
+extern const renderer *const RENDERERS[];
+
+extern const renderer PBF_RENDERER;

@@ -1,0 +1,98 @@
+#include "headless.h"
+#include "options.h"
+#include "wire/json.h"
+
+#include <errno.h>
+#include <stb_image_write.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool await_frame(live *session, failure *why) {
+    while (!session->playback.added && !session->trouble[0])
+        live_update(session, 0.1);
+    return session->playback.added || FAIL(why, FAILURE_UNAVAILABLE, "%s", session->trouble);
+}
+
+static void append_png(void *out, void *bytes, int size) {
+    buffer_append(out, bytes, (size_t)size);
+}
+
+static bool encode_png(const gl_target *target, buffer *png, failure *why) {
+    size_t pixels = (size_t)target->width * (size_t)target->height;
+    uint8_t *colors = malloc(4 * pixels);
+    if (!colors)
+        return failure_no_memory(why);
+    glReadPixels(0, 0, target->width, target->height, GL_RGBA, GL_UNSIGNED_BYTE, colors);
+    bool ok = gl_check("reading the picture", why);
+    for (size_t i = 0; i < pixels; i++)
+        memmove(colors + 3 * i, colors + 4 * i, 3);
+    stbi_flip_vertically_on_write(true);
+    if (ok && (!stbi_write_png_to_func(append_png, png, target->width, target->height, 3, colors, 0) ||
+               png->failed))
+        ok = failure_no_memory(why);
+    free(colors);
+    return ok;
+}
+
+static bool draw_png(const viewer_options *options, const shot *frame, buffer *png, failure *why) {
+    headless context;
+    if (!headless_open(&context, why))
+        return false;
+    painter paint = {.orbit = options->orbit, .pass = options->pass, .detail = 1};
+    gl_target target = {0};
+    bool ok = painter_open(&paint, options->background, why) &&
+              gl_target_fit(&target, GL_RGBA8, false, options->width, options->height, why) &&
+              painter_draw(&paint, frame, &target, why) && encode_png(&target, png, why);
+    gl_target_free(&target);
+    painter_close(&paint);
+    headless_close(&context);
+    return ok;
+}
+
+static bool write_bytes(const char *path, const char *mode, const buffer *bytes) {
+    FILE *file = fopen(path, mode);
+    if (!file)
+        return false;
+    bool ok = fwrite(bytes->data, 1, bytes->size, file) == bytes->size;
+    return fclose(file) == 0 && ok;
+}
+
+/* A plain file is written beside its place and renamed, so that a failure keeps the old picture. */
+static bool save(const char *path, const buffer *bytes, failure *why) {
+    struct stat old;
+    char *temporary = NULL;
+    bool in_place = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
+    if (!in_place && asprintf(&temporary, "%s.%d.tmp", path, (int)getpid()) < 0)
+        return failure_no_memory(why);
+    bool ok = in_place ? write_bytes(path, "wb", bytes)
+                       : write_bytes(temporary, "wbx", bytes) && rename(temporary, path) == 0;
+    if (!ok)
+        failure_set(why, FAILURE_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
+    if (!ok && temporary)
+        unlink(temporary);
+    free(temporary);
+    return ok;
+}
+
+static bool report(const viewer_options *options, const live *session, failure *why) {
+    json_t *result = json_pack("{ss sI si si}", "session", decant_session_name(session->client),
+                               "tick", (json_int_t)session->playback.shown_tick, "width",
+                               options->width, "height", options->height);
+    bool ok = result && json_dumpf(result, stdout, 0) == 0 && puts("") >= 0 && fflush(stdout) == 0;
+    json_decref(result);
+    return ok || FAIL(why, FAILURE_UNAVAILABLE, "cannot write to standard output");
+}
+
+bool screenshot_run(const viewer_options *options, live *session, failure *why) {
+    if (!await_frame(session, why))
+        return false;
+    decant_disconnect(session->client);
+    const shot *frame = playback_at(&session->playback, INFINITY);
+    buffer png = {0};
+    bool ok = (frame || failure_no_memory(why)) && draw_png(options, frame, &png, why) &&
+              save(options->screenshot, &png, why) && (!options->json || report(options, session, why));
+    buffer_free(&png);
+    return ok;
+}

@@ -1,0 +1,137 @@
+#include "stage.h"
+
+#include <errno.h>
+#include <stb_image.h>
+#include <string.h>
+
+enum { MOST_POINTERS = 64, SHADOW_SIZE = 160 };
+
+static const vec3s SUN = {{-0.58f, 0.64f, -0.5f}};
+
+/* The Scene block of common/scene.glsl. */
+typedef struct {
+    mat4s view;
+    vec4s lens, eye, low, high, sun, shaded, background;
+    vec4s pointers[MOST_POINTERS];
+} scene_block;
+
+static bool load_picture(stage *self, const char *path, failure *why) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return FAIL(why, FAILURE_INVALID, "cannot open %s: %s", path, strerror(errno));
+    int width = 0, height = 0, channels = 0, most = 0;
+    unsigned char *texels = stbi_load_from_file(file, &width, &height, &channels, 4);
+    fclose(file);
+    if (!texels)
+        return FAIL(why, FAILURE_INVALID, "%s is no PNG, JPEG, BMP, TGA or GIF that can be read (%s)",
+                    path, stbi_failure_reason());
+    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &most);
+    if (width <= most && height <= most)
+        self->picture = gl_texture(GL_RGBA8, width, height, texels);
+    stbi_image_free(texels);
+    if (!self->picture)
+        return FAIL(why, FAILURE_INVALID, "%s is %d x %d, and this OpenGL takes sides up to %d", path,
+                    width, height, most);
+    glGenerateMipmap(GL_TEXTURE_2D);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
+    self->picture_aspect = (float)width / (float)height;
+    return true;
+}
+
+bool stage_open(stage *self, const char *background, failure *why) {
+    *self = (stage){.picture_aspect = 1};
+    glGenBuffers(1, &self->scene);
+    /* The shaders make their own vertices, but a core context draws nothing without an array. */
+    glGenVertexArrays(1, &self->vertices);
+    return (self->backdrop = gl_program("common/screen.vert", "common/stage.frag", why)) &&
+           (self->glass = gl_program("common/box.vert", "common/glass.frag", why)) &&
+           (self->blur = gl_program("common/screen.vert", "common/blur.frag", why)) &&
+           gl_target_fit(&self->shadow, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
+           gl_target_fit(&self->shadow_scratch, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
+           (!background || load_picture(self, background, why));
+}
+
+void stage_close(stage *self) {
+    glDeleteBuffers(1, &self->scene);
+    glDeleteVertexArrays(1, &self->vertices);
+    glDeleteProgram(self->backdrop);
+    glDeleteProgram(self->glass);
+    glDeleteProgram(self->blur);
+    glDeleteTextures(1, &self->picture);
+    gl_target_free(&self->shadow);
+    gl_target_free(&self->shadow_scratch);
+}
+
+/* 1, 2 or 5 times a power of ten, so that the floor also shows the scale. */
+static float tile_side(float diagonal) {
+    float wanted = diagonal / 10, power = powf(10, floorf(log10f(wanted)));
+    return power * (wanted >= 5 * power ? 5.0f : wanted >= 2 * power ? 2.0f : 1.0f);
+}
+
+/* All the floor that the box can shade, with a clear border for the texture to clamp to. */
+static vec4s shaded_floor(box subject, vec3s sun) {
+    vec3s size = glms_vec3_sub(subject.high, subject.low);
+    vec3s middle = glms_vec3_center(subject.low, subject.high);
+    vec3s slant = glms_vec3_scale(sun, -0.5f * size.y / sun.y);
+    float border = 0.15f * box_diagonal(subject);
+    return (vec4s){{middle.x + slant.x, middle.z + slant.z, 0.5f * size.x + fabsf(slant.x) + border,
+                    0.5f * size.z + fabsf(slant.z) + border}};
+}
+
+void stage_begin(stage *self, const camera *lens, box subject, const shot *frame,
+                 const gl_target *out) {
+    decant_array pointers = shot_array(frame, "pointers", 4);
+    size_t count = pointers.rows < MOST_POINTERS ? pointers.rows : MOST_POINTERS;
+    float diagonal = box_diagonal(subject), wider = lens->lens.x / lens->lens.y / self->picture_aspect;
+    vec3s sun = glms_vec3_normalize(SUN);
+    scene_block block = {
+        .view = lens->view,
+        .lens = {{lens->lens.x, lens->lens.y, 0.01f * diagonal, lens->distance + 2 * diagonal}},
+        .eye = glms_vec4(lens->eye, lens->distance),
+        .low = glms_vec4(subject.low, tile_side(diagonal)),
+        .high = glms_vec4(subject.high, diagonal),
+        .sun = glms_vec4(sun, (float)count),
+        .shaded = shaded_floor(subject, sun),
+        .background = {{fminf(wider, 1), fminf(1 / wider, 1), self->picture ? 1.0f : 0.0f, 0}},
+    };
+    if (count)
+        memcpy(block.pointers, pointers.values, count * sizeof(vec4s));
+    glBindBufferBase(GL_UNIFORM_BUFFER, GL_SCENE_BINDING, self->scene);
+    glBufferData(GL_UNIFORM_BUFFER, sizeof block, &block, GL_STREAM_DRAW);
+    glBindVertexArray(self->vertices);
+    gl_clear(&self->shadow);
+    self->pixel = 2 * lens->lens.y / (float)out->height;
+}
+
+void stage_use(const stage *self, GLuint program) {
+    glUseProgram(program);
+    gl_set_texture(program, "shadow", 0, self->shadow.texture);
+    gl_set_texture(program, "picture", 1, self->picture);
+    gl_set_float(program, "pixel", self->pixel);
+}
+
+void stage_blur(const stage *self, const gl_target *target, const gl_target *scratch, float sigma) {
+    float stride = sigma / 1.7f, aspect = (float)target->width / (float)target->height;
+    gl_blend(BLEND_NONE);
+    glUseProgram(self->blur);
+    for (int pass = 0; pass < 2; pass++) {
+        gl_draw_into(pass ? target : scratch);
+        gl_set_texture(self->blur, "source", 0, (pass ? scratch : target)->texture);
+        gl_set_vec2(self->blur, "stride", pass ? 0 : stride / aspect, pass ? stride : 0);
+        gl_draw_screen();
+    }
+}
+
+void stage_draw_backdrop(const stage *self, const gl_target *out) {
+    stage_blur(self, &self->shadow, &self->shadow_scratch, 1.7f / SHADOW_SIZE);
+    gl_draw_into(out);
+    stage_use(self, self->backdrop);
+    gl_draw_screen();
+}
+
+void stage_draw_glass(const stage *self, bool near_side) {
+    stage_use(self, self->glass);
+    gl_set_float(self->glass, "near_side", near_side ? 1 : 0);
+    gl_blend(BLEND_OVER);
+    gl_draw_box();
+}

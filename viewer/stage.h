@@ -1,0 +1,33 @@
+/* What surrounds every kind: the sky, the floor, the sun, the pointers and a glass tank. */
+#pragma once
+
+#include "camera.h"
+#include "gl.h"
+#include "shot.h"
+
+typedef struct {
+    GLuint scene, vertices, backdrop, glass, blur;
+    GLuint picture; /* --background; 0 if there is none */
+    float picture_aspect;
+    gl_target shadow, shadow_scratch; /* a renderer adds optical depth into `shadow` */
+    float pixel;                      /* its size at depth 1, in the picture being drawn */
+} stage;
+
+/* Call stage_close either way. `background` is an image's path, or NULL. */
+bool stage_open(stage *self, const char *background, failure *why);
+void stage_close(stage *self);
+
+/* Fills the shaders' Scene block, and clears the shadow. */
+void stage_begin(stage *self, const camera *lens, box subject, const shot *frame,
+                 const gl_target *out);
+
+/* Starts using a program that includes common/world.glsl. It takes texture units 0 and 1. */
+void stage_use(const stage *self, GLuint program);
+
+/* A Gaussian blur in place; `sigma` is a share of the target's height. */
+void stage_blur(const stage *self, const gl_target *target, const gl_target *scratch, float sigma);
+
+/* Softens the shadow, then draws all that lies behind the liquid. */
+void stage_draw_backdrop(const stage *self, const gl_target *out);
+
+void stage_draw_glass(const stage *self, bool near_side);

@@ -1,0 +1,249 @@
+/* The window and its loop. */
+#include "base/clock.h"
+#include "governor.h"
+#include "options.h"
+#include "overlay.h"
+
+#include <GLFW/glfw3.h>
+#include <signal.h>
+#include <string.h>
+
+/* While nothing moves, input and the network are looked at this often, and the text is redrawn. */
+static const double IDLE_POLL_SECONDS = 0.008, IDLE_REDRAW_SECONDS = 1;
+static const double SMOOTHING = 0.1;
+
+typedef struct {
+    GLFWwindow *window;
+    live *session;
+    painter paint;
+    controls input;
+    lettering letters;
+    governor governor;
+    overlay_figures figures;
+    gl_target picture; /* kept, so that new text needs no new liquid */
+    bool picture_is_stale, text_is_stale;
+    double best_interval, last_shown, last_moved;
+    int windowed[4]; /* x, y, width and height before going full screen */
+    char title[FAILURE_MESSAGE_SIZE];
+} viewer;
+
+static volatile sig_atomic_t interrupted;
+
+static void on_signal(int number) {
+    interrupted = number;
+}
+
+static controls *touch(GLFWwindow *window) {
+    viewer *self = glfwGetWindowUserPointer(window);
+    self->picture_is_stale = true;
+    return &self->input;
+}
+
+static void on_cursor(GLFWwindow *window, double x, double y) {
+    viewer *self = glfwGetWindowUserPointer(window);
+    int width = 0, height = 0;
+    glfwGetWindowSize(window, &width, &height);
+    if (width && height)
+        controls_move(&self->input, (vec2s){{(float)(x / width), (float)(y / height)}});
+    self->picture_is_stale |= self->input.drag == DRAG_ORBIT;
+}
+
+static void on_button(GLFWwindow *window, int button, int action, int modifiers) {
+    (void)modifiers;
+    controls_button(touch(window), button, action == GLFW_PRESS);
+}
+
+static void on_scroll(GLFWwindow *window, double across, double down) {
+    (void)across;
+    controls_scroll(touch(window), (float)down);
+}
+
+static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
+    /* GLFW names keys by their place on a US keyboard, and the help names them by their letter. */
+    const char *letter = key >= GLFW_KEY_A || key == GLFW_KEY_SEMICOLON ? glfwGetKeyName(key, scancode) : NULL;
+    if (letter && letter[0] >= 'a' && letter[0] <= 'z' && !letter[1])
+        key = GLFW_KEY_A + (letter[0] - 'a');
+    if (action == GLFW_PRESS || (action == GLFW_REPEAT && controls_key_repeats(key)))
+        controls_key(touch(window), key, modifiers);
+}
+
+static void on_refresh(GLFWwindow *window) {
+    touch(window);
+}
+
+static void on_resize(GLFWwindow *window, int width, int height) {
+    (void)width, (void)height;
+    touch(window);
+}
+
+static void follow_fullscreen(viewer *self) {
+    GLFWmonitor *monitor = glfwGetPrimaryMonitor();
+    const GLFWvidmode *mode = monitor ? glfwGetVideoMode(monitor) : NULL;
+    int *old = self->windowed;
+    if (!mode || self->input.fullscreen == (glfwGetWindowMonitor(self->window) != NULL))
+        return;
+    if (self->input.fullscreen) {
+        glfwGetWindowPos(self->window, &old[0], &old[1]);
+        glfwGetWindowSize(self->window, &old[2], &old[3]);
+        glfwSetWindowMonitor(self->window, monitor, 0, 0, mode->width, mode->height, mode->refreshRate);
+    } else {
+        glfwSetWindowMonitor(self->window, NULL, old[0], old[1], old[2], old[3], GLFW_DONT_CARE);
+    }
+}
+
+/* The title and the log say when the connection goes and comes, once each. */
+static void follow_connection(viewer *self) {
+    const live *session = self->session;
+    const char *name = decant_session_name(session->client);
+    char title[sizeof self->title];
+    snprintf(title, sizeof title, "%s%sDecant%s", name, *name ? " - " : "",
+             session->trouble[0] ? " (reconnecting)" : session->playback.added ? "" : " (connecting)");
+    if (!strcmp(title, self->title))
+        return;
+    memcpy(self->title, title, sizeof title);
+    glfwSetWindowTitle(self->window, title);
+    if (session->trouble[0])
+        fprintf(stderr, VIEWER_PROGRAM ": reconnecting: %s\n", session->trouble);
+    else if (session->playback.added)
+        fprintf(stderr, VIEWER_PROGRAM ": watching %s\n", name);
+}
+
+static bool draw_picture(viewer *self, const gl_target *screen, failure *why) {
+    const shot *frame = playback_at(&self->session->playback, clock_seconds());
+    if (!frame)
+        return !self->session->playback.added || failure_no_memory(why);
+    resolution chosen = governor_resolution(&self->governor);
+    self->paint.detail = chosen.liquid;
+    self->figures.detail = chosen.picture * chosen.liquid;
+    return gl_target_fit(&self->picture, GL_RGBA8, false, (int)(chosen.picture * (float)screen->width),
+                         (int)(chosen.picture * (float)screen->height), why) &&
+           painter_draw(&self->paint, frame, &self->picture, why);
+}
+
+static bool show(viewer *self, failure *why) {
+    gl_target screen = {0};
+    glfwGetFramebufferSize(self->window, &screen.width, &screen.height);
+    if (!screen.width || !screen.height)
+        return true;
+    if (self->picture_is_stale && !draw_picture(self, &screen, why))
+        return false;
+    gl_clear(&screen);
+    if (self->picture.framebuffer) {
+        glBindFramebuffer(GL_READ_FRAMEBUFFER, self->picture.framebuffer);
+        glBlitFramebuffer(0, 0, self->picture.width, self->picture.height, 0, 0, screen.width,
+                          screen.height, GL_COLOR_BUFFER_BIT, GL_LINEAR);
+    }
+    if (!overlay_draw(&self->letters, &self->input, &self->figures, &screen, why))
+        return false;
+    glfwSwapBuffers(self->window);
+    return true;
+}
+
+static double smoothed(double mean, double value) {
+    return mean > 0 ? mean + SMOOTHING * (value - mean) : value;
+}
+
+static void measure(viewer *self, double started, bool moved) {
+    const live *session = self->session;
+    overlay_figures *figures = &self->figures;
+    double now = clock_seconds();
+    self->last_shown = started;
+    if (self->picture_is_stale)
+        governor_record(&self->governor, now - started, self->best_interval);
+    if (moved && started - self->last_moved < IDLE_REDRAW_SECONDS) {
+        double interval = figures->frames_per_second > 0 ? 1 / figures->frames_per_second : 0;
+        figures->frames_per_second = 1 / smoothed(interval, now - self->last_moved);
+        if (session->knows_clock)
+            figures->latency =
+                smoothed(figures->latency, now + session->clock_lead - session->playback.shown_time);
+    } else if (now - self->last_moved >= IDLE_REDRAW_SECONDS) {
+        figures->frames_per_second = figures->latency = 0;
+    }
+    if (moved)
+        self->last_moved = now;
+}
+
+static bool run_loop(viewer *self, failure *why) {
+    while (!interrupted && !self->input.quit && !glfwWindowShouldClose(self->window)) {
+        glfwPollEvents();
+        follow_fullscreen(self);
+        controls_flush(&self->input);
+        self->text_is_stale |= live_update(self->session, 0);
+        follow_connection(self);
+        bool moving = playback_is_moving(&self->session->playback);
+        self->picture_is_stale |= moving;
+        /* Where swapping does not wait for the screen, this keeps to its rate all the same. */
+        double now = clock_seconds(), wait = self->last_shown + 0.95 * self->best_interval - now;
+        bool wanted = self->picture_is_stale || self->text_is_stale ||
+                      now > self->last_shown + IDLE_REDRAW_SECONDS;
+        if (!wanted || wait > 0) {
+            glfwWaitEventsTimeout(wanted ? wait : IDLE_POLL_SECONDS);
+            continue;
+        }
+        if (!show(self, why))
+            return false;
+        measure(self, now, moving);
+        self->picture_is_stale = self->text_is_stale = false;
+    }
+    return true;
+}
+
+static bool fail_in_glfw(const char *doing, failure *why) {
+    const char *reason = NULL;
+    glfwGetError(&reason);
+    return FAIL(why, FAILURE_UNAVAILABLE, "cannot %s (%s); --screenshot OUT.png needs no display",
+                doing, reason ? reason : "GLFW gives no reason");
+}
+
+static bool open_window(viewer *self, const viewer_options *options, failure *why) {
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+    glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+    glfwWindowHint(GLFW_DEPTH_BITS, 0);
+    glfwWindowHint(GLFW_STENCIL_BITS, 0);
+    glfwWindowHint(GLFW_AUTO_ICONIFY, GLFW_FALSE);
+    self->window = glfwCreateWindow(options->width, options->height, "Decant (connecting)", NULL, NULL);
+    if (!self->window)
+        return fail_in_glfw("open a window with OpenGL 3.3", why);
+    glfwMakeContextCurrent(self->window);
+    glfwSwapInterval(1);
+    glfwSetWindowUserPointer(self->window, self);
+    glfwSetCursorPosCallback(self->window, on_cursor);
+    glfwSetMouseButtonCallback(self->window, on_button);
+    glfwSetScrollCallback(self->window, on_scroll);
+    glfwSetKeyCallback(self->window, on_key);
+    glfwSetWindowRefreshCallback(self->window, on_refresh);
+    glfwSetFramebufferSizeCallback(self->window, on_resize);
+    double x = 0, y = 0;
+    glfwGetCursorPos(self->window, &x, &y);
+    on_cursor(self->window, x, y);
+    GLFWmonitor *monitor = glfwGetPrimaryMonitor();
+    const GLFWvidmode *mode = monitor ? glfwGetVideoMode(monitor) : NULL;
+    self->best_interval = 1.0 / (mode && mode->refreshRate > 0 ? mode->refreshRate : 60);
+    return true;
+}
+
+bool window_run(const viewer_options *options, live *session, failure *why) {
+    if (!glfwInit())
+        return fail_in_glfw("reach a display", why);
+    viewer self = {.session = session, .paint = {.orbit = options->orbit, .pass = options->pass}};
+    self.input = (controls){.session = session,
+                            .paint = &self.paint,
+                            .home = options->orbit,
+                            .overlay = options->overlay,
+                            .fullscreen = options->fullscreen};
+    signal(SIGINT, on_signal);
+    signal(SIGTERM, on_signal);
+    bool ok = open_window(&self, options, why);
+    if (ok) {
+        float scale = 1;
+        glfwGetWindowContentScale(self.window, &scale, NULL);
+        ok = painter_open(&self.paint, options->background, why) &&
+             lettering_open(&self.letters, scale, why) && run_loop(&self, why);
+        gl_target_free(&self.picture);
+        lettering_close(&self.letters);
+        painter_close(&self.paint);
+    }
+    glfwTerminate();
+    return ok;
+}
