@@ -34,11 +34,11 @@ has_viewer = false
 if programs
   subdir('shaders')
   subdir('viewer')
-  decantd = executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
-  decant = executable('decant', cli_sources, dependencies: client_dep, install: true)
+  executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
+  executable('decant', cli_sources, dependencies: client_dep, install: true)
 endif
 if has_viewer
-  decant_view = executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
+  executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
 endif
 
 subdir('tests')

@@ -33,27 +33,33 @@ static void print_more_help(void) {
 static bool read_count(const char *name, const char *text, int64_t most, int64_t *value) {
     if (!text || text_to_integer(text, 1, most, value))
         return true;
-    flags_misuse(PROGRAM, "--%s is \"%s\"; it must be a whole number from 1 to %" PRId64, name, text,
-                 most);
+    flags_misuse(PROGRAM, "--%s is \"%s\"; it must be a whole number from 1 to %" PRId64, name,
+                 text, most);
     return false;
 }
 
 static int read_flags(int count, char **words, flag_values *given, loop_def *def) {
     *given = (flag_values){.listen = ADDRESS_DEFAULT, .backend = "auto"};
     const flag flags[] = {
-        {"listen", "HOST:PORT", "default " ADDRESS_DEFAULT "; port 0 picks a free one", &given->listen},
+        {"listen", "HOST:PORT", "default " ADDRESS_DEFAULT "; port 0 picks a free one",
+         &given->listen},
         {"backend", "auto|cuda|cpu", "default auto: CUDA if a GPU works", &given->backend},
         {"threads", "N", "solver threads; default one for each core", &given->threads},
         {"demo", NULL, "start with a few sessions that suit this machine", &given->demo},
         {"max-sessions", "N", "default 4096", &given->sessions},
         {"max-particles", "N", "in one session; default 4000000", &given->particles},
-        {"max-memory", "MB", "for all sessions; default half the RAM, 80% of a GPU", &given->memory},
+        {"max-memory", "MB", "for all sessions; default half the RAM, 80% of a GPU",
+         &given->memory},
         {"no-avx2", NULL, "use the portable CPU code", &given->no_avx2},
         {"no-cuda-graphs", NULL, "launch kernels one by one", &given->no_graphs},
     };
-    flags_program program = {PROGRAM, "Usage: decantd [FLAG]...\n\nHosts live liquid simulations "
-                                      "and streams them to viewers.",
-                             print_more_help, "DECANT_", flags, COUNT_OF(flags)};
+    flags_program program = {PROGRAM,
+                             "Usage: decantd [FLAG]...\n\nHosts live liquid simulations "
+                             "and streams them to viewers.",
+                             print_more_help,
+                             "DECANT_",
+                             flags,
+                             COUNT_OF(flags)};
     int status = flags_parse(&program, &count, words);
     if (status != FLAGS_GO_ON)
         return status;
@@ -61,8 +67,10 @@ static int read_flags(int count, char **words, flag_values *given, loop_def *def
         return flags_misuse(PROGRAM, "\"%s\" is not a flag", words[0]);
     if (!address_parse(given->listen, strlen(given->listen), &def->listen) ||
         def->listen.port == ADDRESS_NO_PORT)
-        return flags_misuse(PROGRAM, "--listen is \"%s\"; it must be HOST:PORT, such as " ADDRESS_DEFAULT
-                            " or [::1]:7450", given->listen);
+        return flags_misuse(PROGRAM,
+                            "--listen is \"%s\"; it must be HOST:PORT, such as " ADDRESS_DEFAULT
+                            " or [::1]:7450",
+                            given->listen);
     if (strcmp(given->backend, "auto") != 0 && strcmp(given->backend, "cuda") != 0 &&
         strcmp(given->backend, "cpu") != 0)
         return flags_misuse(PROGRAM, "--backend is \"%s\"; it must be auto, cuda or cpu",

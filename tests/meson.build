@@ -1,1 +1,76 @@
-subdir('cuda_host')
+# These two need no library, so that tests/gpu-check can build them anywhere.
+scenes_dep = declare_dependency(sources: files('scenes.c'), include_directories: '.')
+paths_sources = files('paths/main.c', 'paths/stages.c', 'paths/ticks.c')
+compare_paths = executable('compare-paths', paths_sources, dependencies: [scenes_dep, sim_dep])
+bench = executable('decant-bench', 'bench/bench.c', dependencies: [scenes_dep, sim_dep])
+
+if not programs
+  subdir_done()
+endif
+cmocka = dependency('cmocka', required: get_option('tests'), include_type: 'system')
+if not cmocka.found()
+  subdir_done()
+endif
+unit_dep = declare_dependency(include_directories: 'unit', dependencies: cmocka)
+
+# The suite `threaded` is what runs under ThreadSanitizer.
+add_test_setup('default', is_default: true, timeout_multiplier: 20)
+test('avx2 against portable', compare_paths, args: 'avx2')
+test('cuda against portable, on a GPU', compare_paths, args: 'cuda')
+test('benchmark runs', bench, args: '--quick')
+
+counted = ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc', '-Wl,--wrap=realloc']
+foreach name, how : {
+  'codec': {'needs': base_dep},
+  'wire': {'needs': client_dep},
+  'pbf_physics': {'needs': [scenes_dep, sim_dep]},
+  'threads': {'needs': [scenes_dep, sim_dep], 'suite': 'threaded'},
+  'sessions': {'needs': [scenes_dep, sessions_dep, sim_dep], 'suite': 'threaded', 'link': counted},
+}
+  test(name,
+    executable('test-' + name, 'unit/test_@0@.c'.format(name),
+      dependencies: [unit_dep, how['needs']],
+      link_args: how.get('link', []),
+    ),
+    suite: how.get('suite', []),
+  )
+endforeach
+
+executable('decode-frames', 'service/decode_frames.c',
+  link_with: decoder_lib,
+  include_directories: '../protocol/codec',
+)
+executable('follow', 'service/follow.c',
+  link_with: libdecant,
+  include_directories: ['../protocol/client', '../protocol/codec'],
+)
+
+# Debian's packages install for this Python, whichever comes first on the PATH.
+python = find_program('/usr/bin/python3', 'python3')
+python_tests = {
+  'service/test_routes.py': 'threaded',
+  'service/test_http.py': [],
+  'service/test_commands.py': 'threaded',
+  'service/test_stream.py': 'threaded',
+  'service/test_lanes.py': 'threaded',
+  'service/test_process.py': [],
+  'service/test_cli.py': [],
+}
+
+# It takes over the hooks that ThreadSanitizer would use.
+if not get_option('b_sanitize').contains('thread')
+  subdir('cuda_host')
+endif
+
+if has_viewer
+  test('pacing', executable('test-pacing', 'viewer/test_pacing.c', dependencies: [unit_dep, viewer_dep]))
+  python_tests += {'viewer/test_screenshot.py': [], 'viewer/test_window.py': []}
+endif
+
+foreach path, suite : python_tests
+  test(path, python,
+    args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(path)],
+    env: {'DECANT_BUILD': meson.project_build_root()},
+    suite: suite,
+  )
+endforeach

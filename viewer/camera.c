@@ -18,7 +18,8 @@ static float fitting_distance(box subject, vec3s focus, vec3s forward, vec2s len
     mat4s at_focus = look_from(focus, forward, 0);
     float distance = 0;
     for (int i = 0; i < 8; i++) {
-        vec3s corner = {{(i & 1 ? subject.high : subject.low).x, (i & 2 ? subject.high : subject.low).y,
+        vec3s corner = {{(i & 1 ? subject.high : subject.low).x,
+                         (i & 2 ? subject.high : subject.low).y,
                          (i & 4 ? subject.high : subject.low).z}};
         vec3s seen = glms_mat4_mulv3(at_focus, corner, 1);
         float needed = fmaxf(fabsf(seen.x) / lens.x, fabsf(seen.y) / lens.y);

@@ -63,9 +63,10 @@ void controls_flush(controls *self) {
     float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), lens->forward) /
                   glms_vec3_dot(line.direction, lens->forward);
     vec3s at = glms_vec3_add(line.origin, glms_vec3_scale(line.direction, reach));
-    live_send(self->session,
-              "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], \"radius\": %g}",
-              at.x, at.y, at.z, self->radius);
+    live_send(
+        self->session,
+        "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], \"radius\": %g}",
+        at.x, at.y, at.z, self->radius);
 }
 
 void controls_scroll(controls *self, float notches) {
@@ -74,8 +75,8 @@ void controls_scroll(controls *self, float notches) {
                    powf(ZOOM_NOTCH, notches));
 }
 
-/* Leans gravity by steps to the right of the picture and away from the camera; with none, levels it.
- * Its strength stays. */
+/* Leans gravity by steps to the right of the picture and away from the camera; with none, levels
+ * it. Its strength stays. */
 static void tilt(controls *self, float right, float away) {
     decant_array gravity = shown(self) ? shot_array(shown(self), "gravity", 3) : (decant_array){0};
     if (!gravity.rows)

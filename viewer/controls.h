@@ -19,7 +19,8 @@ typedef struct {
 
     enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR } drag;
     vec2s cursor; /* from 0 to 1, with y down */
-    vec3s anchor; /* where the stir began; it stays in the plane through here that faces the camera */
+    vec3s
+        anchor; /* where the stir began; it stays in the plane through here that faces the camera */
     float radius;
     bool pointer_moved;
     vec2s tilt;       /* degrees, toward +x and +z, as last sent */

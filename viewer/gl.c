@@ -89,8 +89,8 @@ bool gl_target_fit(gl_target *target, GLenum format, bool with_depth, int width,
     if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE)
         return true;
     gl_target_free(target);
-    return FAIL(why, FAILURE_UNAVAILABLE, "OpenGL cannot draw into a %d x %d texture of format 0x%x",
-                width, height, format);
+    return FAIL(why, FAILURE_UNAVAILABLE,
+                "OpenGL cannot draw into a %d x %d texture of format 0x%x", width, height, format);
 }
 
 void gl_target_free(gl_target *target) {

@@ -9,8 +9,8 @@ static const struct {
     resolution resolution;
     double slow;
 } LEVELS[] = {
-    {{1, 1}, 1.0 / 45},       {{1, 0.7f}, 1.0 / 45},    {{1, 0.5f}, 1.0 / 30},
-    {{1, 0.35f}, 1.0 / 20},   {{0.7f, 0.45f}, 1.0 / 12}, {{0.5f, 0.5f}, INFINITY},
+    {{1, 1}, 1.0 / 45},     {{1, 0.7f}, 1.0 / 45},     {{1, 0.5f}, 1.0 / 30},
+    {{1, 0.35f}, 1.0 / 20}, {{0.7f, 0.45f}, 1.0 / 12}, {{0.5f, 0.5f}, INFINITY},
 };
 
 static const double DECISION_SECONDS = 0.4, LEAST_FRAMES = 3;

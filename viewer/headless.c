@@ -12,9 +12,13 @@ void headless_close(headless *self) {
 static bool open_on(headless *self, EGLenum platform, void *device) {
     static const EGLint CONFIG[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE,
                                     EGL_OPENGL_BIT, EGL_NONE};
-    static const EGLint CONTEXT[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 3,
+    static const EGLint CONTEXT[] = {EGL_CONTEXT_MAJOR_VERSION,
+                                     3,
+                                     EGL_CONTEXT_MINOR_VERSION,
+                                     3,
                                      EGL_CONTEXT_OPENGL_PROFILE_MASK,
-                                     EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT, EGL_NONE};
+                                     EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+                                     EGL_NONE};
     *self = (headless){.display = eglGetPlatformDisplayEXT(platform, device, NULL)};
     if (!self->display || !eglInitialize(self->display, NULL, NULL))
         return false;
@@ -23,7 +27,8 @@ static bool open_on(headless *self, EGLenum platform, void *device) {
     if (eglBindAPI(EGL_OPENGL_API) && eglChooseConfig(self->display, CONFIG, &config, 1, &count) &&
         count)
         self->context = eglCreateContext(self->display, config, EGL_NO_CONTEXT, CONTEXT);
-    if (self->context && eglMakeCurrent(self->display, EGL_NO_SURFACE, EGL_NO_SURFACE, self->context))
+    if (self->context &&
+        eglMakeCurrent(self->display, EGL_NO_SURFACE, EGL_NO_SURFACE, self->context))
         return true;
     headless_close(self);
     return false;
@@ -31,7 +36,8 @@ static bool open_on(headless *self, EGLenum platform, void *device) {
 
 bool headless_open(headless *self, failure *why) {
     /* libepoxy aborts on a function that is not there, so each is asked for first. */
-    const char *extensions = epoxy_has_egl() ? eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS) : NULL;
+    const char *extensions =
+        epoxy_has_egl() ? eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS) : NULL;
     extensions = extensions ? extensions : "";
     if (strstr(extensions, "EGL_MESA_platform_surfaceless") &&
         open_on(self, EGL_PLATFORM_SURFACELESS_MESA, NULL))

@@ -33,7 +33,8 @@ bool lettering_open(lettering *self, float scale, failure *why) {
     glEnableVertexAttribArray(1);
     glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, sizeof(vertex), NULL);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes offsets as pointers.
-    glVertexAttribPointer(1, 4, GL_UNSIGNED_BYTE, GL_TRUE, sizeof(vertex), (void *)offsetof(vertex, color));
+    glVertexAttribPointer(1, 4, GL_UNSIGNED_BYTE, GL_TRUE, sizeof(vertex),
+                          (void *)offsetof(vertex, color));
     self->program = gl_program("common/text.vert", "common/text.frag", why);
     return self->program != 0;
 }
@@ -64,16 +65,19 @@ static void add_quad(lettering *self, stbtt_aligned_quad q, ink color) {
     buffer_append(&self->vertices, corners, sizeof corners);
 }
 
-void lettering_add_text(lettering *self, float x, float top, ink color, const char *text, size_t size) {
+void lettering_add_text(lettering *self, float x, float top, ink color, const char *text,
+                        size_t size) {
     float y = roundf(top + BASELINE * self->line_height);
     for (size_t i = 0; i < size; i++) {
         stbtt_aligned_quad quad;
-        stbtt_GetBakedQuad(self->glyphs, ATLAS_SIZE, ATLAS_SIZE, glyph_of(text[i]), &x, &y, &quad, 1);
+        stbtt_GetBakedQuad(self->glyphs, ATLAS_SIZE, ATLAS_SIZE, glyph_of(text[i]), &x, &y, &quad,
+                           1);
         add_quad(self, quad, color);
     }
 }
 
-void lettering_add_panel(lettering *self, float x, float top, float width, float height, ink color) {
+void lettering_add_panel(lettering *self, float x, float top, float width, float height,
+                         ink color) {
     add_quad(self, (stbtt_aligned_quad){x, top, -1, -1, x + width, top + height, -1, -1}, color);
 }
 
@@ -87,7 +91,8 @@ bool lettering_draw(lettering *self, const gl_target *out, failure *why) {
     gl_set_vec2(self->program, "pixels", (float)out->width, (float)out->height);
     glBindVertexArray(self->vertex_array);
     glBindBuffer(GL_ARRAY_BUFFER, self->vertex_buffer);
-    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)self->vertices.size, self->vertices.data, GL_STREAM_DRAW);
+    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)self->vertices.size, self->vertices.data,
+                 GL_STREAM_DRAW);
     glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(self->vertices.size / sizeof(vertex)));
     buffer_clear(&self->vertices);
     return gl_check("drawing text", why);

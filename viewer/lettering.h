@@ -1,4 +1,5 @@
-/* Lines of ASCII text and plain panels, drawn over the picture. Places are pixels from the top left. */
+/* Lines of ASCII text and plain panels, drawn over the picture. Places are pixels from the top
+ * left. */
 #pragma once
 
 #include "base/buffer.h"
@@ -22,7 +23,8 @@ bool lettering_open(lettering *self, float scale, failure *why);
 void lettering_close(lettering *self);
 
 float lettering_width(const lettering *self, const char *text, size_t size);
-void lettering_add_text(lettering *self, float x, float top, ink color, const char *text, size_t size);
+void lettering_add_text(lettering *self, float x, float top, ink color, const char *text,
+                        size_t size);
 void lettering_add_panel(lettering *self, float x, float top, float width, float height, ink color);
 
 /* Draws what was added, in order, and forgets it. */

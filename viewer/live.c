@@ -63,7 +63,8 @@ static const char *text_of(const json_t *map, const char *key) {
 
 /* The list is sorted, so this finds a neighbour even of a session that is gone. */
 static bool choose_neighbour(live *self, bool backward, decant_error *error) {
-    const char *text = decant_list_sessions(self->client, error), *own = decant_session_name(self->client);
+    const char *text = decant_list_sessions(self->client, error),
+               *own = decant_session_name(self->client);
     if (!text)
         return false;
     json_t *answer = json_loads(text, 0, NULL);
@@ -106,6 +107,7 @@ void live_switch(live *self, bool backward) {
     }
     self->follows_server = false;
     hang_up(self, "");
+    playback_restart(&self->playback);
     dial(self);
 }
 
@@ -130,8 +132,7 @@ static void take_message(live *self, const char *text, double now) {
         self->paused = json_is_true(json_object_get(message, "paused"));
         self->next_ping = self->counted_since = now;
         self->counted_bytes = 0;
-        self->playback.added = 0;
-        self->playback.shown_time = 0;
+        playback_restart(&self->playback);
         live_send(self, "{\"op\": \"subscribe\", \"window\": %d}", WINDOW_FRAMES);
     } else if (!strcmp(type, "reply") && !strcmp(text_of(message, "id"), "clock")) {
         compare_clocks(self, json_number_value(json_object_get(message, "time")) * 1e-6, now);

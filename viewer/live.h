@@ -28,8 +28,8 @@ typedef struct {
 bool live_open(live *self, decant_client *client, failure *why);
 void live_close(live *self);
 
-/* Takes in what has come, waiting up to `seconds` for the first of it. Returns whether anything that
- * is shown has changed. */
+/* Takes in what has come, waiting up to `seconds` for the first of it. Returns whether anything
+ * that is shown has changed. */
 bool live_update(live *self, double seconds);
 
 /* Sends a command written as JSON; dropped while there is no connection. */

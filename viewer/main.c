@@ -15,7 +15,8 @@ static const double REQUEST_SECONDS = 3;
 
 static void print_more_help(void) {
     puts("\nA TARGET is a session's URL, ws://HOST:PORT/v1/sessions/NAME, or a bare NAME on\n"
-         "$DECANT_SERVER or else " ADDRESS_DEFAULT ". With a server or nothing, the first session.\n"
+         "$DECANT_SERVER or else " ADDRESS_DEFAULT
+         ". With a server or nothing, the first session.\n"
          "\nPasses:");
     for (const renderer *const *each = RENDERERS; *each; each++) {
         printf("  %s:", (*each)->kind);
@@ -49,7 +50,8 @@ static bool is_side(double side) {
 
 static int check_values(viewer_options *options, const char *size, const char *view) {
     double n[3] = {0};
-    if (!read_numbers(size, strchr(size, 'X') ? 'X' : 'x', 2, n) || !is_side(n[0]) || !is_side(n[1]))
+    if (!read_numbers(size, strchr(size, 'X') ? 'X' : 'x', 2, n) || !is_side(n[0]) ||
+        !is_side(n[1]))
         return flags_misuse(VIEWER_PROGRAM, "--size is \"%s\"; it must be WxH, each from 16 to %d",
                             size, LONGEST_SIDE);
     options->width = (int)n[0];
@@ -60,8 +62,9 @@ static int check_values(viewer_options *options, const char *size, const char *v
                             "from -90 to 90, and metres (0 fits the tank)",
                             view);
     /* Straight up or down, the camera would not know which way is up. */
-    options->orbit = view ? (orbit){(float)fmod(n[0], 360), glm_clamp((float)n[1], -89.9f, 89.9f), (float)n[2]}
-                          : ORBIT_DEFAULT;
+    options->orbit =
+        view ? (orbit){(float)fmod(n[0], 360), glm_clamp((float)n[1], -89.9f, 89.9f), (float)n[2]}
+             : ORBIT_DEFAULT;
     failure why;
     if (options->pass && !painter_check_pass(options->pass, &why))
         return flags_misuse(VIEWER_PROGRAM, "--show: %s", why.message);
@@ -71,21 +74,28 @@ static int check_values(viewer_options *options, const char *size, const char *v
 }
 
 static int read_flags(int count, char **words, viewer_options *options, decant_client_def *def) {
-    const char *size = "1280x720", *view = NULL, *fullscreen = NULL, *no_overlay = NULL, *json = NULL;
+    const char *size = "1280x720", *view = NULL, *fullscreen = NULL, *no_overlay = NULL,
+               *json = NULL;
     const flag flags[] = {
-        {"screenshot", "OUT.png", "draw the current frame, with no window, and exit", &options->screenshot},
+        {"screenshot", "OUT.png", "draw the current frame, with no window, and exit",
+         &options->screenshot},
         {"size", "WxH", "in pixels; default 1280x720", &size},
         {"show", "PASS", "show one pass of the renderer", &options->pass},
-        {"camera", "YAW,PITCH,DISTANCE", "degrees, degrees and metres; default 30,25,0 (fit)", &view},
+        {"camera", "YAW,PITCH,DISTANCE", "degrees, degrees and metres; default 30,25,0 (fit)",
+         &view},
         {"background", "IMAGE", "in place of the sky and the floor", &options->background},
         {"fullscreen", NULL, "fill the screen", &fullscreen},
         {"no-overlay", NULL, "start without text on the picture", &no_overlay},
         {"json", NULL, "describe the screenshot as JSON", &json},
         {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", &def->token},
     };
-    flags_program program = {VIEWER_PROGRAM, "Usage: decant-view [TARGET] [FLAG]...\n\n"
-                                             "Shows a live session, and lets you stir it.",
-                             print_more_help, NULL, flags, COUNT_OF(flags)};
+    flags_program program = {VIEWER_PROGRAM,
+                             "Usage: decant-view [TARGET] [FLAG]...\n\n"
+                             "Shows a live session, and lets you stir it.",
+                             print_more_help,
+                             NULL,
+                             flags,
+                             COUNT_OF(flags)};
     int status = flags_parse(&program, &count, words);
     if (status != FLAGS_GO_ON)
         return status;

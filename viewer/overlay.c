@@ -32,7 +32,8 @@ static void describe_state(const controls *input, char line[LINE_SIZE]) {
         text_append(line, LINE_SIZE, "   pass: %s", input->paint->pass);
 }
 
-static void describe_figures(const live *session, const overlay_figures *figures, char line[LINE_SIZE]) {
+static void describe_figures(const live *session, const overlay_figures *figures,
+                             char line[LINE_SIZE]) {
     if (figures->frames_per_second > 0)
         text_append(line, LINE_SIZE, "%.0f fps   ", figures->frames_per_second);
     text_append(line, LINE_SIZE, "%.2f Mbit/s", session->bits_per_second / 1e6);
@@ -51,7 +52,8 @@ static float add_status(lettering *letters, const controls *input, const overlay
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         width = fmaxf(width, width_of(letters, lines[i]));
     /* In whole steps, so that the panel does not twitch as the digits change. */
-    lettering_add_panel(letters, gap, gap, ceilf(width / step) * step + 2 * gap, 3 * step + gap, PANEL);
+    lettering_add_panel(letters, gap, gap, ceilf(width / step) * step + 2 * gap, 3 * step + gap,
+                        PANEL);
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         add_line(letters, 2 * gap, 1.5f * gap + (float)i * step, i ? DIM : BRIGHT, lines[i]);
     return 3 * step + 2 * gap;
@@ -101,7 +103,8 @@ static void add_banner(lettering *letters, const gl_target *out, ink panel, cons
 bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
                   const gl_target *out, failure *why) {
     const live *session = input->session;
-    float below = input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
+    float below =
+        input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
     if (input->help)
         add_help(letters, below);
     /* A picture that has stopped must say so, even with the overlay off. */

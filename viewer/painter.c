@@ -56,5 +56,6 @@ bool painter_check_pass(const char *name, failure *why) {
             text_hint_offer(&hint, *pass);
         }
     }
-    return FAIL(why, FAILURE_INVALID, "unknown pass \"%.64s\"; %s", name, text_hint_sentence(&hint));
+    return FAIL(why, FAILURE_INVALID, "unknown pass \"%.64s\"; %s", name,
+                text_hint_sentence(&hint));
 }

@@ -30,7 +30,8 @@ bool playback_add(playback *self, decant_decoder *decoder, int64_t tick, double 
         double gap = fmin(server_time - frame_at(self, self->added - 1)->time, 3 * self->interval);
         self->interval += 0.2 * (fmin(fmax(gap, TICK), LONGEST_INTERVAL) - self->interval);
     }
-    self->transit = fmin(transit, self->transit + TRANSIT_DRIFT * fmin(transit - self->transit, TICK));
+    self->transit =
+        fmin(transit, self->transit + TRANSIT_DRIFT * fmin(transit - self->transit, TICK));
     frame->tick = tick;
     frame->time = server_time;
     frame->jumps = key;
@@ -50,7 +51,8 @@ const shot *playback_at(playback *self, double now) {
     while (next + 1 < self->added && frame_at(self, next)->time < time)
         next++;
     const playback_frame *after = frame_at(self, next);
-    const playback_frame *before = next > oldest && !after->jumps ? frame_at(self, next - 1) : after;
+    const playback_frame *before =
+        next > oldest && !after->jumps ? frame_at(self, next - 1) : after;
     /* After a pause the move takes one interval, not the whole pause. */
     double start = fmax(before->time, after->time - 2 * self->interval);
     double share = time >= after->time || start >= after->time
@@ -61,6 +63,11 @@ const shot *playback_at(playback *self, double now) {
     return shot_blend(&self->blended, &before->picture, &after->picture, (float)share)
                ? &self->blended
                : NULL;
+}
+
+void playback_restart(playback *self) {
+    self->added = 0;
+    self->shown_time = 0;
 }
 
 void playback_free(playback *self) {

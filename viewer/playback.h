@@ -33,4 +33,7 @@ bool playback_is_moving(const playback *self);
 /* The picture for `now`; NULL before the first frame, or if there is no memory. */
 const shot *playback_at(playback *self, double now);
 
+/* Forgets the frames, for a stream that has nothing to do with them. `blended` stays. */
+void playback_restart(playback *self);
+
 void playback_free(playback *self);

@@ -29,8 +29,9 @@ static bool encode_png(const gl_target *target, buffer *png, failure *why) {
     for (size_t i = 0; i < pixels; i++)
         memmove(colors + 3 * i, colors + 4 * i, 3);
     stbi_flip_vertically_on_write(true);
-    if (ok && (!stbi_write_png_to_func(append_png, png, target->width, target->height, 3, colors, 0) ||
-               png->failed))
+    if (ok &&
+        (!stbi_write_png_to_func(append_png, png, target->width, target->height, 3, colors, 0) ||
+         png->failed))
         ok = failure_no_memory(why);
     free(colors);
     return ok;
@@ -92,7 +93,8 @@ bool screenshot_run(const viewer_options *options, live *session, failure *why) 
     const shot *frame = playback_at(&session->playback, INFINITY);
     buffer png = {0};
     bool ok = (frame || failure_no_memory(why)) && draw_png(options, frame, &png, why) &&
-              save(options->screenshot, &png, why) && (!options->json || report(options, session, why));
+              save(options->screenshot, &png, why) &&
+              (!options->json || report(options, session, why));
     buffer_free(&png);
     return ok;
 }

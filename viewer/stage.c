@@ -23,15 +23,16 @@ static bool load_picture(stage *self, const char *path, failure *why) {
     unsigned char *texels = stbi_load_from_file(file, &width, &height, &channels, 4);
     fclose(file);
     if (!texels)
-        return FAIL(why, FAILURE_INVALID, "%s is no PNG, JPEG, BMP, TGA or GIF that can be read (%s)",
-                    path, stbi_failure_reason());
+        return FAIL(why, FAILURE_INVALID,
+                    "%s is no PNG, JPEG, BMP, TGA or GIF that can be read (%s)", path,
+                    stbi_failure_reason());
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &most);
     if (width <= most && height <= most)
         self->picture = gl_texture(GL_RGBA8, width, height, texels);
     stbi_image_free(texels);
     if (!self->picture)
-        return FAIL(why, FAILURE_INVALID, "%s is %d x %d, and this OpenGL takes sides up to %d", path,
-                    width, height, most);
+        return FAIL(why, FAILURE_INVALID, "%s is %d x %d, and this OpenGL takes sides up to %d",
+                    path, width, height, most);
     glGenerateMipmap(GL_TEXTURE_2D);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
     self->picture_aspect = (float)width / (float)height;
@@ -82,7 +83,8 @@ void stage_begin(stage *self, const camera *lens, box subject, const shot *frame
                  const gl_target *out) {
     decant_array pointers = shot_array(frame, "pointers", 4);
     size_t count = pointers.rows < MOST_POINTERS ? pointers.rows : MOST_POINTERS;
-    float diagonal = box_diagonal(subject), wider = lens->lens.x / lens->lens.y / self->picture_aspect;
+    float diagonal = box_diagonal(subject),
+          wider = lens->lens.x / lens->lens.y / self->picture_aspect;
     vec3s sun = glms_vec3_normalize(SUN);
     scene_block block = {
         .view = lens->view,

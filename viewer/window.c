@@ -60,7 +60,8 @@ static void on_scroll(GLFWwindow *window, double across, double down) {
 
 static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
     /* GLFW names keys by their place on a US keyboard, and the help names them by their letter. */
-    const char *letter = key >= GLFW_KEY_A || key == GLFW_KEY_SEMICOLON ? glfwGetKeyName(key, scancode) : NULL;
+    const char *letter =
+        key >= GLFW_KEY_A || key == GLFW_KEY_SEMICOLON ? glfwGetKeyName(key, scancode) : NULL;
     if (letter && letter[0] >= 'a' && letter[0] <= 'z' && !letter[1])
         key = GLFW_KEY_A + (letter[0] - 'a');
     if (action == GLFW_PRESS || (action == GLFW_REPEAT && controls_key_repeats(key)))
@@ -85,7 +86,8 @@ static void follow_fullscreen(viewer *self) {
     if (self->input.fullscreen) {
         glfwGetWindowPos(self->window, &old[0], &old[1]);
         glfwGetWindowSize(self->window, &old[2], &old[3]);
-        glfwSetWindowMonitor(self->window, monitor, 0, 0, mode->width, mode->height, mode->refreshRate);
+        glfwSetWindowMonitor(self->window, monitor, 0, 0, mode->width, mode->height,
+                             mode->refreshRate);
     } else {
         glfwSetWindowMonitor(self->window, NULL, old[0], old[1], old[2], old[3], GLFW_DONT_CARE);
     }
@@ -97,7 +99,9 @@ static void follow_connection(viewer *self) {
     const char *name = decant_session_name(session->client);
     char title[sizeof self->title];
     snprintf(title, sizeof title, "%s%sDecant%s", name, *name ? " - " : "",
-             session->trouble[0] ? " (reconnecting)" : session->playback.added ? "" : " (connecting)");
+             session->trouble[0]       ? " (reconnecting)"
+             : session->playback.added ? ""
+                                       : " (connecting)");
     if (!strcmp(title, self->title))
         return;
     memcpy(self->title, title, sizeof title);
@@ -115,7 +119,8 @@ static bool draw_picture(viewer *self, const gl_target *screen, failure *why) {
     resolution chosen = governor_resolution(&self->governor);
     self->paint.detail = chosen.liquid;
     self->figures.detail = chosen.picture * chosen.liquid;
-    return gl_target_fit(&self->picture, GL_RGBA8, false, (int)(chosen.picture * (float)screen->width),
+    return gl_target_fit(&self->picture, GL_RGBA8, false,
+                         (int)(chosen.picture * (float)screen->width),
                          (int)(chosen.picture * (float)screen->height), why) &&
            painter_draw(&self->paint, frame, &self->picture, why);
 }
@@ -154,8 +159,8 @@ static void measure(viewer *self, double started, bool moved) {
         double interval = figures->frames_per_second > 0 ? 1 / figures->frames_per_second : 0;
         figures->frames_per_second = 1 / smoothed(interval, now - self->last_moved);
         if (session->knows_clock)
-            figures->latency =
-                smoothed(figures->latency, now + session->clock_lead - session->playback.shown_time);
+            figures->latency = smoothed(figures->latency,
+                                        now + session->clock_lead - session->playback.shown_time);
     } else if (now - self->last_moved >= IDLE_REDRAW_SECONDS) {
         figures->frames_per_second = figures->latency = 0;
     }
@@ -202,7 +207,8 @@ static bool open_window(viewer *self, const viewer_options *options, failure *wh
     glfwWindowHint(GLFW_DEPTH_BITS, 0);
     glfwWindowHint(GLFW_STENCIL_BITS, 0);
     glfwWindowHint(GLFW_AUTO_ICONIFY, GLFW_FALSE);
-    self->window = glfwCreateWindow(options->width, options->height, "Decant (connecting)", NULL, NULL);
+    self->window =
+        glfwCreateWindow(options->width, options->height, "Decant (connecting)", NULL, NULL);
     if (!self->window)
         return fail_in_glfw("open a window with OpenGL 3.3", why);
     glfwMakeContextCurrent(self->window);

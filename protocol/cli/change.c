@@ -85,7 +85,8 @@ static const json_t *table_of(const json_t *tables, const char *kind, const char
 
 /* Assigns into the map under "params", which it makes if there is none. */
 static int assign_param(json_t *message, const char *word, const json_t *keys) {
-    if (!json_object_get(message, "params") && json_object_set_new(message, "params", json_object()))
+    if (!json_object_get(message, "params") &&
+        json_object_set_new(message, "params", json_object()))
         return cli_fail("out of memory");
     json_t *params = json_object_get(message, "params");
     return json_is_object(params) ? cli_assign(params, word, keys)
@@ -132,9 +133,11 @@ static int command(const cli_call *call, const json_t *tables, const char *kind,
     int status = FLAGS_GO_ON;
     for (int i = 1; i < call->count && status == FLAGS_GO_ON; i++) {
         const char *word = call->words[i];
-        bool own = cli_assigns(word, "at") || cli_assigns(word, "id") || cli_assigns(word, "params");
-        status = takes_params && !own ? assign_param(message, word, table_of(tables, kind, "params"))
-                                      : cli_assign(message, word, arguments);
+        bool own =
+            cli_assigns(word, "at") || cli_assigns(word, "id") || cli_assigns(word, "params");
+        status = takes_params && !own
+                     ? assign_param(message, word, table_of(tables, kind, "params"))
+                     : cli_assign(message, word, arguments);
     }
     if (status != FLAGS_GO_ON)
         return status;

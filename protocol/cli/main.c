@@ -59,8 +59,9 @@ static int run(const verb *chosen, cli_call *call, const char *token) {
     decant_error error;
     call->client = decant_client_create(&def, &error);
     if (!call->client)
-        return strcmp(error.code, "bad_target") != 0 ? cli_fail(error.message)
-                                                     : flags_misuse(CLI_PROGRAM, "%s", error.message);
+        return strcmp(error.code, "bad_target") != 0
+                   ? cli_fail(error.message)
+                   : flags_misuse(CLI_PROGRAM, "%s", error.message);
     bool names_session = *decant_session_name(call->client);
     int status = names_session == (chosen->target == NEEDS_SESSION)
                      ? chosen->run(call)
@@ -79,22 +80,28 @@ static int find_and_run(int count, char **words) {
         {"paused", NULL, "with new: wait for `step` or `resume`", &paused},
         {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", &token},
     };
-    flags_program program = {CLI_PROGRAM, "Usage: decant VERB [ARGUMENT]... [FLAG]...\n\n"
-                                          "Creates, inspects and drives the sessions of a server.",
-                             print_more_help, NULL, flags, COUNT_OF(flags)};
+    flags_program program = {CLI_PROGRAM,
+                             "Usage: decant VERB [ARGUMENT]... [FLAG]...\n\n"
+                             "Creates, inspects and drives the sessions of a server.",
+                             print_more_help,
+                             NULL,
+                             flags,
+                             COUNT_OF(flags)};
     int status = flags_parse(&program, &count, words);
     if (status != FLAGS_GO_ON)
         return status;
     text_hint hint = {.wrong = count ? words[0] : ""};
     for (size_t i = 0; i < COUNT_OF(VERBS); i++) {
         if (!strcmp(VERBS[i].name, hint.wrong))
-            return run(&VERBS[i], &(cli_call){NULL, words + 1, count - 1, json != NULL, paused != NULL},
+            return run(&VERBS[i],
+                       &(cli_call){NULL, words + 1, count - 1, json != NULL, paused != NULL},
                        token);
         text_hint_offer(&hint, VERBS[i].name);
     }
     if (!count)
         return flags_misuse(CLI_PROGRAM, "a verb is missing: %s", hint.known);
-    return flags_misuse(CLI_PROGRAM, "unknown verb \"%s\"; %s", words[0], text_hint_sentence(&hint));
+    return flags_misuse(CLI_PROGRAM, "unknown verb \"%s\"; %s", words[0],
+                        text_hint_sentence(&hint));
 }
 
 int main(int count, char **words) {

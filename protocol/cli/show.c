@@ -74,7 +74,9 @@ static void print_keys(const kind_record *record, const json_t *described, int i
             wire_excerpt_of(json_object_get(json_object_get(described, key->name), "default"));
         printf("%*s%-11s %s\n%*s%s; %s%s%s\n", indent, "", key->name, key->help, indent + 12, "",
                wire_rule_of(key).text, key->required ? "required" : "default: ",
-               key->required ? "" : key->derived ? key->derived : fallback.text,
+               key->required  ? ""
+               : key->derived ? key->derived
+                              : fallback.text,
                key->live ? "; live" : "");
     }
 }

@@ -8,7 +8,8 @@
 
 enum { READ_BYTES = 64 << 10, CONNECT_SECONDS = 10 };
 
-static void set_error(decant_error *error, const char *code, const char *format, va_list arguments) {
+static void set_error(decant_error *error, const char *code, const char *format,
+                      va_list arguments) {
     *error = (decant_error){0};
     snprintf(error->code, sizeof error->code, "%s", code);
     vsnprintf(error->message, sizeof error->message, format, arguments);
@@ -127,7 +128,9 @@ static bool start_library(decant_client *client) {
     static const struct lws_protocols PROTOCOLS[] = {
         {.name = "", .callback = on_first_protocol},
         {.name = CLIENT_REQUEST_PROTOCOL, .callback = client_on_request},
-        {.name = CLIENT_WEBSOCKET_PROTOCOL, .callback = client_on_websocket, .rx_buffer_size = READ_BYTES},
+        {.name = CLIENT_WEBSOCKET_PROTOCOL,
+         .callback = client_on_websocket,
+         .rx_buffer_size = READ_BYTES},
         {0},
     };
     lws_set_log_level(0, NULL);
@@ -158,9 +161,10 @@ decant_client *decant_client_create(const decant_client_def *def, decant_error *
     target where;
     failure why;
     const char *token = def->token ? def->token : getenv("DECANT_TOKEN");
-    bool ok = target_parse(def->target, &where, &why) &&
-              (!token || is_plain_token(token) ||
-               FAIL(&why, FAILURE_INVALID, "the token may hold only printable ASCII, without spaces"));
+    bool ok =
+        target_parse(def->target, &where, &why) &&
+        (!token || is_plain_token(token) ||
+         FAIL(&why, FAILURE_INVALID, "the token may hold only printable ASCII, without spaces"));
     if (!ok) {
         client_set_error(error, "bad_target", "%s", why.message);
         return NULL;

@@ -52,7 +52,8 @@ struct decant_client {
 lws_callback_function client_on_request, client_on_websocket;
 
 /* `error` may be NULL. */
-void client_set_error(decant_error *error, const char *code, const char *format, ...) PRINTF_LIKE(3);
+void client_set_error(decant_error *error, const char *code, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Starts a connection for `path` under the target's session, or under /v1 if `of_session` is not
  * set. A NULL `method` asks for a websocket. */

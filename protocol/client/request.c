@@ -8,7 +8,8 @@
 
 enum { PIECE_BYTES = 4096 };
 
-static bool add_body_headers(struct lws *socket, const char *body, unsigned char **at, size_t room) {
+static bool add_body_headers(struct lws *socket, const char *body, unsigned char **at,
+                             size_t room) {
     static const char TYPE[] = "application/json";
     unsigned char *end = *at + room;
     lws_client_http_body_pending(socket, 1);
@@ -31,7 +32,8 @@ static bool write_body(struct lws *socket, client_request *request) {
         lws_client_http_body_pending(socket, 0);
     else
         lws_callback_on_writable(socket);
-    return lws_write(socket, piece + LWS_PRE, size, last ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) >= 0;
+    return lws_write(socket, piece + LWS_PRE, size, last ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) >=
+           0;
 }
 
 static bool read_response(struct lws *socket) {
@@ -86,7 +88,8 @@ static void await_response(decant_client *client) {
         if (request->asked)
             lws_set_timeout(request->link.socket, NO_PENDING_TIMEOUT, 0);
         if (clock_seconds() >= deadline)
-            client_fail(&request->link, "unreachable", "the server did not answer in %g s", timeout);
+            client_fail(&request->link, "unreachable", "the server did not answer in %g s",
+                        timeout);
         client_service(client, request->link.failed ? 0 : deadline);
     }
     client_hang_up(&request->link);

@@ -129,7 +129,8 @@ bool decant_send(decant_client *client, const char *command, decant_error *error
         return false;
     failure why;
     json_t *message = wire_parse_json(command, strlen(command), &why);
-    bool ok = message && (wire_pack(message, queue_tail(&self->outgoing)) || failure_no_memory(&why));
+    bool ok =
+        message && (wire_pack(message, queue_tail(&self->outgoing)) || failure_no_memory(&why));
     json_decref(message);
     if (!ok) {
         self->outgoing.bytes.size = self->outgoing.end;
@@ -183,6 +184,7 @@ decant_arrival decant_receive(decant_client *client, double seconds, decant_mess
             return DECANT_NOTHING;
         size_t before = self->incoming.bytes.size - self->incoming.taken;
         client_service(client, deadline);
-        more = self->incoming.bytes.size - self->incoming.taken > before || clock_seconds() < deadline;
+        more =
+            self->incoming.bytes.size - self->incoming.taken > before || clock_seconds() < deadline;
     }
 }

@@ -83,9 +83,9 @@ static json_t *describe_record(const kind_record *record, bool are_params) {
     json_t *keys = json_object();
     for (size_t i = 0; i < record->key_count; i++) {
         const kind_key *key = &record->keys[i];
-        json_t *map = json_pack("{ss ss ss sb ss*}", "type", TYPE_NAMES[key->type], "unit",
-                                key->unit, "help", key->help, "required", key->required,
-                                "default_rule", key->derived);
+        json_t *map =
+            json_pack("{ss ss ss sb ss*}", "type", TYPE_NAMES[key->type], "unit", key->unit, "help",
+                      key->help, "required", key->required, "default_rule", key->derived);
         bool fixed = !key->required && !key->derived;
         map = wire_with(map, "default", fixed ? describe_value(key, defaults) : json_null());
         if (are_params)
@@ -130,9 +130,10 @@ json_t *wire_describe_presets(void) {
     for (size_t k = 0; k < KIND_COUNT; k++) {
         for (size_t i = 0; i < KINDS[k]->preset_count; i++) {
             const kind_preset *preset = &KINDS[k]->presets[i];
-            presets = wire_with(presets, preset->name,
-                                json_pack("{ss ss so}", "kind", KINDS[k]->name, "help", preset->help,
-                                          "params", json_loads(preset->params, 0, NULL)));
+            presets =
+                wire_with(presets, preset->name,
+                          json_pack("{ss ss so}", "kind", KINDS[k]->name, "help", preset->help,
+                                    "params", json_loads(preset->params, 0, NULL)));
         }
     }
     return presets;

@@ -76,7 +76,8 @@ bool wire_read_command(const kind_table *kind, const json_t *message, wire_comma
                        failure *why) {
     static const kind_key AT = {.name = "at", .type = KEY_INTEGER, .most = KIND_LARGEST_INTEGER};
     static const char *const OTHERS[] = {"op", "id", "at", NULL};
-    *command = (wire_command){.at = WIRE_AT_ONCE, .id = json_incref(json_object_get(message, "id"))};
+    *command =
+        (wire_command){.at = WIRE_AT_ONCE, .id = json_incref(json_object_get(message, "id"))};
     if (!json_is_object(message))
         return FAIL(why, FAILURE_INVALID, "the command is %s; it must be a map with \"op\"",
                     wire_excerpt_of(message).text);

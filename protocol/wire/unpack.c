@@ -94,8 +94,8 @@ typedef struct {
 
 static json_t *refuse(converter *state, const msgpack_object_str *key, const char *what) {
     if (state->ok)
-        failure_set(state->why, FAILURE_INVALID, "%.*s holds %s", key->size < 64 ? (int)key->size : 64,
-                    key->ptr, what);
+        failure_set(state->why, FAILURE_INVALID, "%.*s holds %s",
+                    key->size < 64 ? (int)key->size : 64, key->ptr, what);
     state->ok = false;
     return json_null();
 }

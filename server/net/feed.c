@@ -10,8 +10,10 @@ bool feed_subscribe(feed *self, size_t window) {
         return false;
     int coming = self->keyframes_coming;
     feed_free(self);
-    *self = (feed){
-        .subscribed = true, .keyframes_coming = coming, .unconfirmed = unconfirmed, .window = window};
+    *self = (feed){.subscribed = true,
+                   .keyframes_coming = coming,
+                   .unconfirmed = unconfirmed,
+                   .window = window};
     return true;
 }
 

@@ -12,9 +12,15 @@ static const char *status_text(int status) {
         int status;
         const char *text;
     } TEXTS[] = {
-        {200, "OK"},          {201, "Created"},           {204, "No Content"},
-        {400, "Bad Request"}, {404, "Not Found"},         {409, "Conflict"},
-        {411, "Length Required"}, {413, "Content Too Large"}, {429, "Too Many Requests"},
+        {200, "OK"},
+        {201, "Created"},
+        {204, "No Content"},
+        {400, "Bad Request"},
+        {404, "Not Found"},
+        {409, "Conflict"},
+        {411, "Length Required"},
+        {413, "Content Too Large"},
+        {429, "Too Many Requests"},
     };
     for (size_t i = 0; i < COUNT_OF(TEXTS); i++)
         if (TEXTS[i].status == status)
@@ -27,11 +33,13 @@ static bool write_bytes(struct lws *socket, const void *bytes, size_t size) {
     return lws_write(socket, (unsigned char *)bytes, size, LWS_WRITE_HTTP) >= 0;
 }
 
-/* Written here because lws would answer a refused upgrade in HTTP/1.0, which some clients reject. */
+/* Written here because lws would answer a refused upgrade in HTTP/1.0, which some clients reject.
+ */
 static bool write_head(struct lws *socket, int status, const char *type, size_t size, bool closes) {
     char head[320] = "";
-    text_append(head, sizeof head, "HTTP/1.1 %d %s\r\nCache-Control: no-store\r\nConnection: %s\r\n",
-                status, status_text(status), closes ? "close" : "keep-alive");
+    text_append(head, sizeof head,
+                "HTTP/1.1 %d %s\r\nCache-Control: no-store\r\nConnection: %s\r\n", status,
+                status_text(status), closes ? "close" : "keep-alive");
     if (type)
         text_append(head, sizeof head,
                     "Content-Type: %s\r\nX-Content-Type-Options: nosniff\r\n"

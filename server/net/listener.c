@@ -72,7 +72,8 @@ static const char *open_socket(listener *self, const address *where) {
     char port[8];
     snprintf(port, sizeof port, "%d", where->port);
     struct addrinfo *found = NULL;
-    int error = getaddrinfo(where->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    int error =
+        getaddrinfo(where->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (error)
         return gai_strerror(error);
     /* For a name with both families, such as localhost, IPv4 is what every client can reach. */

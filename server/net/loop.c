@@ -92,26 +92,29 @@ static bool announce(const server *self, failure *why) {
 }
 
 static bool serve(server *self, const loop_def *def, failure *why) {
-    if (!start_handles(self, why) || !listener_open(&self->listener, &self->loop, &def->listen, why) ||
+    if (!start_handles(self, why) ||
+        !listener_open(&self->listener, &self->loop, &def->listen, why) ||
         !connections_open(&self->connections, &self->loop, &self->service, why))
         return false;
     registry_def sessions = {def->backend, def->limits, wake, &self->wake};
     self->service.registry = registry_create(&sessions, why);
     if (!self->service.registry)
         return false;
-    bool ok = (!def->demo || demo_open(&sessions, open_demo, &self->service, why)) &&
-              announce(self, why);
+    bool ok =
+        (!def->demo || demo_open(&sessions, open_demo, &self->service, why)) && announce(self, why);
     if (!ok)
         begin_stop(self);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     if (self->backend_lost)
-        return FAIL(why, FAILURE_UNAVAILABLE, "the GPU has failed, and only a restart can clear it");
+        return FAIL(why, FAILURE_UNAVAILABLE,
+                    "the GPU has failed, and only a restart can clear it");
     return ok;
 }
 
 bool loop_run(const loop_def *def, failure *why) {
     server self = {.service.device = def->device};
-    self.listener = (listener){.socket = -1, .accepted = connections_adopt, .data = &self.connections};
+    self.listener =
+        (listener){.socket = -1, .accepted = connections_adopt, .data = &self.connections};
     int error = uv_loop_init(&self.loop);
     if (error)
         return FAIL(why, FAILURE_UNAVAILABLE, "libuv: %s", uv_strerror(error));

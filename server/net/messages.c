@@ -8,11 +8,11 @@
 
 json_t *message_server_info(const service *self) {
     const registry_def *def = &self->registry->def;
-    json_t *limits = json_pack(
-        "{sI sI sI si si si}", "sessions", (json_int_t)def->limits.sessions, "particles",
-        (json_int_t)def->limits.particles, "memory_bytes", (json_int_t)def->limits.memory,
-        "message_bytes", SERVICE_MOST_MESSAGE_BYTES, "waiting_commands", SESSION_MOST_WAITING,
-        "pointers", SIM_MOST_POINTERS);
+    json_t *limits =
+        json_pack("{sI sI sI si si si}", "sessions", (json_int_t)def->limits.sessions, "particles",
+                  (json_int_t)def->limits.particles, "memory_bytes", (json_int_t)def->limits.memory,
+                  "message_bytes", SERVICE_MOST_MESSAGE_BYTES, "waiting_commands",
+                  SESSION_MOST_WAITING, "pointers", SIM_MOST_POINTERS);
     return json_pack("{ss ss ss ss* si so so so}", "version", DECANT_VERSION, "backend",
                      registry_backend_name(self->registry), "code_path",
                      sim_path_name(def->backend.path), "device", self->device, "threads",

@@ -12,14 +12,16 @@ static bool check_same(const session *existing, const wire_definition *wanted, f
     if (own->kind != wanted->kind) {
         differing = "kind";
     } else {
-        const kind_key *key = kind_first_difference(&own->kind->params, own->params, wanted->params);
+        const kind_key *key =
+            kind_first_difference(&own->kind->params, own->params, wanted->params);
         prefix = key ? "params." : "";
         differing = key ? key->name : own->paused != wanted->paused ? "paused" : NULL;
     }
     if (differing)
-        return FAIL(why, FAILURE_CONFLICT,
-                    "%s exists, and was created with another %s%s; delete it or choose another name",
-                    existing->name, prefix, differing);
+        return FAIL(
+            why, FAILURE_CONFLICT,
+            "%s exists, and was created with another %s%s; delete it or choose another name",
+            existing->name, prefix, differing);
     return true;
 }
 

@@ -214,7 +214,10 @@ bool websocket_write(websocket *self) {
     if (!self->session && !has_more(self)) {
         lws_close_reason(self->socket, (enum lws_close_status)self->close_code,
                          (unsigned char *)self->close_reason, strlen(self->close_reason));
-        return false;
+        /* This starts the closing handshake. Returning an error should, but under libuv lws 4.1
+         * then closes twice, and the second time drops the socket before the close frame is out. */
+        lws_set_timeout(self->socket, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
+        return true;
     }
     /* Asking whether the socket is full costs a system call, so the first write does not. */
     for (bool first = true; has_more(self); first = false) {
@@ -243,8 +246,8 @@ websocket *websocket_create(service *owner, struct lws *socket, session *target)
                         .leaving = leaving};
     owner->busy_connections++;
     list_append(&target->audience->clients, &self->link);
-    websocket_send(self, wire_with(message_session_info(owner, target), "type", json_string("hello")),
-                   false);
+    websocket_send(
+        self, wire_with(message_session_info(owner, target), "type", json_string("hello")), false);
     return self;
 }
 

@@ -160,8 +160,9 @@ void commands_take(session *self, sim_context *context, request *asked) {
     /* A step with `at` is answered at once like any other, even if its tick is this one. */
     bool answered_later = command->code == OP_STEP && command->at == WIRE_AT_ONCE;
     failure why;
-    bool ok = now ? apply(self, context, asked->client, command, answered_later ? asked : NULL, &why)
-                  : schedule(self, asked->client, command, &why);
+    bool ok =
+        now ? apply(self, context, asked->client, command, answered_later ? asked : NULL, &why)
+            : schedule(self, asked->client, command, &why);
     if (!ok || !answered_later)
         request_finish(asked, self->tick, ok ? NULL : &why);
 }

@@ -80,7 +80,8 @@ json_t *session_describe_params(session *self);
 
 /* The rest is for the lane that holds the session. */
 
-/* Tells the session's clients. For a failure, `why` is given, and `command` (which it takes) may be. */
+/* Tells the session's clients. For a failure, `why` is given, and `command` (which it takes) may
+ * be. */
 void session_announce(session *self, const char *name, const failure *why, wire_command *command);
 
 /* Makes the state's parameters the ones that INFO shows, and announces them if they are new. */

@@ -51,10 +51,10 @@ static bool make_packet(session *owner, notice_type type) {
     stream *frames = &owner->stream;
     packet *frame = take_packet(owner);
     bool key = true;
-    bool ok = frame && (type == NOTICE_FRAME
-                            ? frame_encode(&frames->encoder, owner->definition.kind->name,
-                                           frames->sample, &frame->bytes, &key)
-                            : frame_encode_keyframe(&frames->encoder, &frame->bytes));
+    bool ok = frame &&
+              (type == NOTICE_FRAME ? frame_encode(&frames->encoder, owner->definition.kind->name,
+                                                   frames->sample, &frame->bytes, &key)
+                                    : frame_encode_keyframe(&frames->encoder, &frame->bytes));
     if (!ok) {
         log_line(LEVEL_ERROR, "no memory for a frame of %s", owner->name);
         frame_encoder_restart(&frames->encoder);
@@ -171,8 +171,8 @@ encoders *encoders_create(int threads, failure *why) {
                           .job_came = PTHREAD_COND_INITIALIZER,
                           .progress = PTHREAD_COND_INITIALIZER};
     for (; workers->started < threads; workers->started++) {
-        int error =
-            pthread_create(&workers->threads[workers->started], NULL, encode_until_stopped, workers);
+        int error = pthread_create(&workers->threads[workers->started], NULL, encode_until_stopped,
+                                   workers);
         if (error) {
             failure_set(why, FAILURE_UNAVAILABLE, "cannot start a thread: %s", strerror(error));
             encoders_destroy(workers);

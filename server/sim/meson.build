@@ -26,7 +26,16 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
-if nvcc.found()
+has_cuda = nvcc.found()
+if has_cuda and get_option('cuda').auto()
+  probe = run_command(nvcc, '-E', '-x', 'cu', '-arch=sm_' + get_option('gpu_architectures')[-1],
+    '/dev/null', '-o', '/dev/null', check: false)
+  has_cuda = probe.returncode() == 0
+  if not has_cuda
+    warning('building without CUDA, since nvcc fails: ' + probe.stderr())
+  endif
+endif
+if has_cuda
   subdir('cuda')
   sim_lib = static_library('sim', sim_sources, cuda_objects,
     c_args: '-DDECANT_CUDA',
@@ -37,4 +46,4 @@ else
 endif
 sim_dep = declare_dependency(link_with: sim_lib, dependencies: sim_base_dep)
 
-summary('CUDA back end', nvcc.found(), bool_yn: true)
+summary('CUDA back end', has_cuda, bool_yn: true)

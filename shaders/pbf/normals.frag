@@ -2,11 +2,14 @@
 #include "pbf/surface.glsl"
 
 uniform sampler2D surface;
+uniform float spacing;
 
 out vec4 stored;
 
 vec3 point_at(ivec2 at, ivec2 size) {
-    float depth = texelFetch(surface, clamp(at, ivec2(0), size - 1), 0).r;
+    vec2 texel = texelFetch(surface, clamp(at, ivec2(0), size - 1), 0).rg;
+    // Smoothing flattens a drop into a disc. Curving away toward the outline makes it round again.
+    float bare = 1.0 - texel.g, depth = texel.r + sign(texel.r) * 2.6 * spacing * bare * bare;
     return view_ray((vec2(at) + 0.5) / vec2(size)) * depth;
 }
 

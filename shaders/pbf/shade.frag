@@ -79,8 +79,11 @@ void main() {
 
     vec3 mirrored = reflect(direction, normal);
     float share = fresnel(facing, 0.035);
+    // The sun, and a bright patch of sky over the viewer's shoulder that puts a spark on every drop.
     float off_sun = max(1.0 - dot(mirrored, sun.xyz), 0.0);
-    float glint = (30.0 * exp(-900.0 * off_sun) + 4.0 * exp(-40.0 * off_sun)) * (1.0 - on_wall);
+    float off_patch = max(1.0 - dot(mirrored, to_world(normalize(vec3(0.45, 0.5, 0.75)))), 0.0);
+    float glint = 30.0 * exp(-900.0 * off_sun) + 4.0 * exp(-40.0 * off_sun);
+    glint = (glint + 14.0 * exp(-45.0 * off_patch)) * (1.0 - on_wall);
     vec3 reflected = surroundings(at, mirrored) + SUNLIGHT * glint;
     // The waterline has a meniscus, which catches the sky and hides the seam.
     vec3 light = mix(mix(refracted, reflected, share), HORIZON, 2.2 * on_wall * (1.0 - on_wall));

@@ -1,9 +1,10 @@
-// A square for each particle, six vertices each. Point sprites would have a largest size, and
-// would vanish once their centre left the screen.
+// One triangle around each particle, which has half the set-up of a square. Point sprites would have
+// a largest size, and would vanish once their centre left the screen.
 #include "pbf/liquid.glsl"
 
 uniform sampler2D particles; // xyz; w: the colour as 0xrrggbb
 uniform float radius;
+uniform float stride;   // 1 draws every particle
 uniform float from_sun; // 1 draws onto the floor, for the shadow
 
 out vec2 offset; // from the centre, in radii
@@ -11,9 +12,9 @@ flat out float center_depth;
 flat out vec3 dye;
 
 void main() {
-    int index = gl_VertexID / 6, width = textureSize(particles, 0).x;
+    int index = gl_VertexID / 3 * int(stride), corner = gl_VertexID % 3, width = textureSize(particles, 0).x;
     vec4 particle = texelFetch(particles, ivec2(index % width, index / width), 0);
-    offset = 2.0 * vec2((ivec2(0x16, 0x34) >> gl_VertexID % 6) & 1) - 1.0;
+    offset = vec2(1.7321 * float(corner - 1), corner == 1 ? 2.0 : -1.0);
     dye = to_dye(vec3((ivec3(int(particle.w)) >> ivec3(16, 8, 0)) & 255) / 255.0);
 
     vec3 center = (view * vec4(particle.xyz, 1.0)).xyz;

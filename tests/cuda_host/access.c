@@ -12,8 +12,8 @@ typedef struct {
     size_t size;
 } span;
 
-static span program;               /* constants, threadIdx and the launch's arguments */
-static _Thread_local span shared;  /* this thread's copy of all __shared__ variables */
+static span program;              /* constants, threadIdx and the launch's arguments */
+static _Thread_local span shared; /* this thread's copy of all __shared__ variables */
 static _Thread_local bool in_block;
 static uint8_t shared_written[MOST_THREAD_LOCAL];
 static size_t shared_used;

@@ -13,9 +13,7 @@ enum { GAP = 16 << 10, ALIGNMENT = 256, MOST_ALLOCATIONS = 8192 };
 uint8_t *host_device_memory, *host_device_states;
 
 /* Sorted by offset. */
-static struct {
-    size_t offset, size;
-} allocations[MOST_ALLOCATIONS];
+static struct { size_t offset, size; } allocations[MOST_ALLOCATIONS];
 static size_t allocation_count, allocated_bytes;
 
 static struct sigaction earlier_action;
@@ -60,7 +58,8 @@ void *host_device_allocate(size_t size) {
         offset = (allocations[at].offset + allocations[at].size + GAP) / ALIGNMENT * ALIGNMENT;
     if (allocation_count == MOST_ALLOCATIONS || offset + size + GAP > HOST_DEVICE_BYTES)
         return NULL;
-    memmove(&allocations[at + 1], &allocations[at], (allocation_count++ - at) * sizeof *allocations);
+    memmove(&allocations[at + 1], &allocations[at],
+            (allocation_count++ - at) * sizeof *allocations);
     allocations[at].offset = offset;
     allocations[at].size = size;
     allocated_bytes += size;
@@ -76,7 +75,8 @@ void host_device_free(void *memory) {
         host_fault("freed what is not a device allocation");
     memset(host_device_states + allocations[at].offset, BYTE_UNALLOCATED, allocations[at].size);
     allocated_bytes -= allocations[at].size;
-    memmove(&allocations[at], &allocations[at + 1], (--allocation_count - at) * sizeof *allocations);
+    memmove(&allocations[at], &allocations[at + 1],
+            (--allocation_count - at) * sizeof *allocations);
 }
 
 size_t host_device_free_bytes(void) {

@@ -45,7 +45,16 @@ sim_on_host_dep = declare_dependency(
   dependencies: [sim_base_dep, host_runtime_dep],
 )
 
-planted = executable('planted', host_objects['planted'], dependencies: host_runtime_dep)
-decantd_on_host = executable('decantd-cuda-host', decantd_main,
+executable('planted', host_objects['planted'], dependencies: host_runtime_dep)
+executable('decantd-cuda-host', decantd_main,
   dependencies: [service_dep, sim_on_host_dep],
 )
+
+test('cuda against portable, on the host',
+  executable('compare-paths-on-host', paths_sources, dependencies: [scenes_dep, sim_on_host_dep]),
+  args: 'cuda',
+)
+test('cuda back end',
+  executable('test-backend', 'test_backend.c', dependencies: [unit_dep, scenes_dep, sim_on_host_dep]),
+)
+python_tests += {'cuda_host/test_planted.py': [], 'cuda_host/test_served.py': []}

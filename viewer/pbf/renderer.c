@@ -17,10 +17,17 @@ static const char *const SHADERS[PROGRAM_COUNT][2] = {
 /* In spacings. Spheres this large leave no holes, and reach the walls. */
 static const float RADIUS = 0.95f, THICKNESS_BLUR = 0.7f, FILTER_RANGE = 2.0f;
 
-/* The filter's rounds, wide to narrow: each wipes out the streaks that the last one's axes left. */
+/* The filter's rounds, wide to narrow. Each turns its axes by 45 degrees, to wipe out the streaks
+ * that the one before left. */
 static const struct {
     float width, edge_width;
-} ROUNDS[] = {{3.2f, 1.2f}, {2.4f, 0.6f}, {1.4f, 0.3f}, {0.5f, 0.2f}};
+} ROUNDS[] = {{3.2f, 1.2f}, {2.4f, 0.7f}, {1.4f, 0.4f}, {0.6f, 0.3f}};
+
+/* A round is at least this wide, and the first that would be narrower is the last. */
+static const float LEAST_FILTER_TEXELS = 3.5f;
+
+/* A soft shadow needs only some of the particles, drawn larger. */
+enum { SHADOW_STRIDE = 3 };
 
 typedef struct {
     GLuint programs[PROGRAM_COUNT];
@@ -83,14 +90,19 @@ static bool fit_targets(pbf_renderer *self, const render_job *job, failure *why)
 }
 
 static void draw_sprites(const pbf_renderer *self, GLuint program, bool from_sun) {
+    size_t count =
+        program == self->programs[DEPTH] ? self->sprites.with_ghosts : self->sprites.count;
+    size_t stride = from_sun ? SHADOW_STRIDE : 1;
+    float share = (float)stride, radius = RADIUS * self->spacing * sqrtf(share);
     glUseProgram(program);
     gl_set_texture(program, "particles", 0, self->sprites.texture);
-    gl_set_float(program, "radius", RADIUS * self->spacing);
-    /* Scaled so that a sphere's chords add up to a particle's own volume, a cubic spacing. */
-    gl_set_float(program, "chord", 3 * self->spacing / (2 * GLM_PIf * RADIUS * RADIUS));
+    gl_set_float(program, "radius", radius);
+    gl_set_float(program, "stride", share);
+    /* Scaled so that a sphere's chords add up to the volume that it stands for. */
+    gl_set_float(program, "chord",
+                 3 * share * powf(self->spacing, 3) / (2 * GLM_PIf * radius * radius));
     gl_set_float(program, "from_sun", from_sun ? 1 : 0);
-    size_t count = program == self->programs[DEPTH] ? self->sprites.with_ghosts : self->sprites.count;
-    glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(6 * count));
+    glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(3 * (count / stride)));
 }
 
 static void draw_depth(const pbf_renderer *self) {
@@ -112,18 +124,24 @@ static void draw_thickness(const pbf_renderer *self, const render_job *job) {
                THICKNESS_BLUR * self->spacing / screen_height);
 }
 
-static void smooth_depth(const pbf_renderer *self) {
+static void smooth_depth(const pbf_renderer *self, const render_job *job) {
     GLuint program = self->programs[BILATERAL];
+    float texel = job->stage->pixel * job->camera->distance / job->detail;
     glUseProgram(program);
     gl_set_float(program, "range", FILTER_RANGE * self->spacing);
-    for (size_t pass = 0; pass < 2 * COUNT_OF(ROUNDS); pass++) {
-        bool back = pass % 2, vertical = back != pass / 2 % 2;
-        gl_clear(back ? &self->depth : &self->depth_scratch);
-        gl_set_texture(program, "surface", 0, (back ? self->depth_scratch : self->depth).texture);
-        gl_set_vec2(program, "axis", vertical ? 0 : 1, vertical ? 1 : 0);
-        gl_set_float(program, "width", ROUNDS[pass / 2].width * self->spacing);
-        gl_set_float(program, "edge_width", ROUNDS[pass / 2].edge_width * self->spacing);
-        gl_draw_screen();
+    float least = LEAST_FILTER_TEXELS * texel, width = INFINITY;
+    for (size_t round = 0; round < COUNT_OF(ROUNDS) && width > least; round++) {
+        width = fmaxf(ROUNDS[round].width * self->spacing, least);
+        gl_set_float(program, "width", width);
+        gl_set_float(program, "edge_width", ROUNDS[round].edge_width * self->spacing);
+        for (size_t back = 0; back < 2; back++) {
+            float angle = GLM_PI_4f * (float)(round + 2 * back);
+            gl_clear(back ? &self->depth : &self->depth_scratch);
+            gl_set_texture(program, "surface", 0,
+                           (back ? self->depth_scratch : self->depth).texture);
+            gl_set_vec2(program, "axis", cosf(angle), sinf(angle));
+            gl_draw_screen();
+        }
     }
 }
 
@@ -131,6 +149,7 @@ static void draw_normals(const pbf_renderer *self) {
     gl_clear(&self->normals);
     glUseProgram(self->programs[NORMALS]);
     gl_set_texture(self->programs[NORMALS], "surface", 0, self->depth.texture);
+    gl_set_float(self->programs[NORMALS], "spacing", self->spacing);
     gl_draw_screen();
 }
 
@@ -160,12 +179,13 @@ static void inspect(const pbf_renderer *self, const render_job *job) {
 static bool draw(void *data, const render_job *job, failure *why) {
     pbf_renderer *self = data;
     self->spacing = spacing_of(job->frame);
-    if (!sprites_upload(&self->sprites, job->frame, job->subject, self->spacing, why) || !fit_targets(self, job, why))
+    if (!sprites_upload(&self->sprites, job->frame, job->subject, self->spacing, why) ||
+        !fit_targets(self, job, why))
         return false;
     draw_depth(self);
     draw_thickness(self, job);
     if (job->pass != SHOW_DEPTH) {
-        smooth_depth(self);
+        smooth_depth(self, job);
         draw_normals(self);
     }
     if (job->pass == SHOW_SHADED)

@@ -65,7 +65,8 @@ bool sprites_upload(sprites *self, const shot *frame, box tank, float spacing, f
         self->rows = rows;
     }
     glBindTexture(GL_TEXTURE_2D, self->texture);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, ROW_TEXELS, (int)rows, GL_RGBA, GL_FLOAT, self->texels.data);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, ROW_TEXELS, (int)rows, GL_RGBA, GL_FLOAT,
+                    self->texels.data);
     return true;
 }
 

@@ -74,9 +74,9 @@ AVX2_INLINE vec8 vec8_cross(vec8 a, vec8 b) {
 AVX2_INLINE vec8 vec8_transpose(__m256 a, __m256 b, __m256 c, __m256 d) {
     __m256 ab_low = _mm256_unpacklo_ps(a, b), ab_high = _mm256_unpackhi_ps(a, b);
     __m256 cd_low = _mm256_unpacklo_ps(c, d), cd_high = _mm256_unpackhi_ps(c, d);
-    return (vec8){
-        _mm256_shuffle_ps(ab_low, cd_low, 0x44), _mm256_shuffle_ps(ab_low, cd_low, 0xee),
-        _mm256_shuffle_ps(ab_high, cd_high, 0x44), _mm256_shuffle_ps(ab_high, cd_high, 0xee)};
+    return (vec8){_mm256_shuffle_ps(ab_low, cd_low, 0x44), _mm256_shuffle_ps(ab_low, cd_low, 0xee),
+                  _mm256_shuffle_ps(ab_high, cd_high, 0x44),
+                  _mm256_shuffle_ps(ab_high, cd_high, 0xee)};
 }
 
 AVX2_INLINE __m256 load_pair(const void *low, const void *high) {

@@ -28,7 +28,8 @@ bool sim_find_device(sim_device *device, failure *why) {
     /* Lanes sleep while they wait for the GPU, which leaves the cores to the encoders. */
     if (!cuda_check(NULL, result, "looking for a GPU", why) ||
         !cuda_check(NULL, cudaGetDeviceProperties(&properties, 0), "reading the GPU's name", why) ||
-        !cuda_check(NULL, cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "starting CUDA", why) ||
+        !cuda_check(NULL, cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "starting CUDA",
+                    why) ||
         !cuda_check(NULL, cudaMemGetInfo(&free_bytes, &total_bytes), "starting CUDA", why))
         return false;
     snprintf(device->name, sizeof device->name, "%s", properties.name);
@@ -143,7 +144,8 @@ static bool capture(cuda_queue *queue, cuda_recorder *recorder, const void *plan
     cudaGraph_t graph = NULL;
     ok &= cuda_check(queue, cudaStreamEndCapture(queue->stream, &graph), "capturing a graph",
                      ok ? why : NULL);
-    ok = ok && cuda_check(queue, cudaGraphInstantiate(executable, graph, 0), "building a graph", why);
+    ok = ok && cuda_check(queue, cudaGraphInstantiateWithFlags(executable, graph, 0),
+                          "building a graph", why);
     if (graph)
         cuda_check(queue, cudaGraphDestroy(graph), "", NULL);
     return ok;
@@ -172,5 +174,6 @@ bool cuda_run_graph(cuda_queue *queue, cuda_recorder *recorder, const void *plan
         memcpy(found->plan, plan, plan_size);
     }
     found->last_used = ++queue->graph_uses;
-    return cuda_check(queue, cudaGraphLaunch(found->graph, queue->stream), "launching a graph", why);
+    return cuda_check(queue, cudaGraphLaunch(found->graph, queue->stream), "launching a graph",
+                      why);
 }

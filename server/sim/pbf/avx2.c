@@ -8,7 +8,8 @@
 #define EACH_ROW(row, arrays, i)                                                                   \
     for (const uint32_t *row = (arrays)->neighbours + pbf_list_start(i, PBF_CPU_LANES),            \
                         *row##_end = (row) + longest_list(arrays, i) * PBF_CPU_LANES;              \
-         (row) < row##_end; __builtin_prefetch((row) + PBF_PREFETCH_DISTANCE), (row) += PBF_CPU_LANES)
+         (row) < row##_end;                                                                        \
+         __builtin_prefetch((row) + PBF_PREFETCH_DISTANCE), (row) += PBF_CPU_LANES)
 
 AVX2_INLINE size_t longest_list(const pbf_arrays *arrays, uint32_t i) {
     const __m128i *counts = (const __m128i *)(const void *)(arrays->neighbour_count + i);
@@ -50,7 +51,8 @@ AVX2_INLINE void add_wall(__m256 u, float sign, __m256 *density, __m256 *slope) 
     __m256 filled = madd8(splat(0.5f), -315.0f / 256 * u, series);
     __m256 m = 1 - u, m2 = m * m;
     *density += _mm256_and_ps(near, filled);
-    *slope += _mm256_and_ps(near, sign * PBF_WALL_PUSH * m2 * m2 * madd8(splat(7.5f), splat(-6), m));
+    *slope +=
+        _mm256_and_ps(near, sign * PBF_WALL_PUSH * m2 * m2 * madd8(splat(7.5f), splat(-6), m));
 }
 
 AVX2_INLINE vec8 walls(const pbf_model *model, vec8 p) {
@@ -176,8 +178,8 @@ static void confine(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
             vec8 other = vec8_gather(arrays.field, row), d = vec8_sub(p, other);
             toward = vec8_madd(toward, (p.w - other.w) * spiky(pair_square(d)).slope, d);
         }
-        __m256 square = vec8_dot_plus(
-            toward, toward, madd8(splat(PBF_TINY_SQUARE), PBF_EVEN_VORTICITY * p.w, p.w));
+        __m256 square = vec8_dot_plus(toward, toward,
+                                      madd8(splat(PBF_TINY_SQUARE), PBF_EVEN_VORTICITY * p.w, p.w));
         vec8 push = vec8_cross(toward, vec8_load(&arrays.curl[i]));
         vec8_store(&arrays.velocity[i],
                    vec8_madd(vec8_load(&arrays.velocity[i]),

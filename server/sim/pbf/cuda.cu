@@ -29,14 +29,22 @@ template <typename Item> static Item *on_host(const cuda_queue *queue, const Ite
     return (Item *)(queue->staged_on_host + ((const char *)on_device - queue->staged_on_device));
 }
 
-static void write_members(const cuda_queue *queue, sim_state *const *states, const tick_plan *plan) {
+static void write_members(const cuda_queue *queue, sim_state *const *states,
+                          const tick_plan *plan) {
     const pbf_batch *batch = &plan->batch;
     uint32_t block = 0, tile = 0, sweep = 0;
     for (uint32_t k = 0; k < plan->members; k++) {
         const pbf_state *state = (const pbf_state *)states[k];
         const pbf_model *model = &state->model;
-        on_host(queue, batch->members)[k] = {*model, state->arrays, state->cell_tally, state->tile_totals,
-                                             state->device_rows, block, tile, tiles_of(model), sweep};
+        on_host(queue, batch->members)[k] = {*model,
+                                             state->arrays,
+                                             state->cell_tally,
+                                             state->tile_totals,
+                                             state->device_rows,
+                                             block,
+                                             tile,
+                                             tiles_of(model),
+                                             sweep};
         on_host(queue, batch->diverged)[k] = 0;
         for (uint32_t end = block + blocks_of(model); block < end; block++)
             on_host(queue, batch->block_owner)[block] = k;
@@ -88,8 +96,9 @@ struct launcher {
 };
 
 static void over_particles(launcher *run, particle_kernel *kernel) {
-    run->ok = run->ok && cuda_launch(run->queue, run->why, kernel, run->plan->blocks,
-                                     PARTICLE_THREADS, run->plan->batch, run->substep, run->iteration);
+    run->ok =
+        run->ok && cuda_launch(run->queue, run->why, kernel, run->plan->blocks, PARTICLE_THREADS,
+                               run->plan->batch, run->substep, run->iteration);
 }
 
 static void over_tiles(launcher *run, void (*kernel)(pbf_batch, uint32_t), uint32_t blocks) {
@@ -158,14 +167,16 @@ static bool step(sim_context *context, sim_state *const *states, size_t count, f
 static bool run_stage(sim_context *context, sim_state *const *states, size_t count, pbf_stage stage,
                       failure *why) {
     tick_plan plan;
-    launcher run = {context->queue, &plan, why, send_batch(context->queue, states, count, &plan, why), 0, 0};
+    launcher run = {
+        context->queue, &plan, why, send_batch(context->queue, states, count, &plan, why), 0, 0};
     launch_stage(&run, stage);
     return cuda_finish(context->queue, run.ok, why);
 }
 
 static bool quantise(sim_context *context, sim_state *const *states, size_t count, failure *why) {
     tick_plan plan;
-    launcher run = {context->queue, &plan, why, send_batch(context->queue, states, count, &plan, why), 0, 0};
+    launcher run = {
+        context->queue, &plan, why, send_batch(context->queue, states, count, &plan, why), 0, 0};
     over_particles(&run, quantise_kernel);
     for (size_t k = 0; run.ok && k < count; k++) {
         const pbf_state *state = (const pbf_state *)states[k];
@@ -185,7 +196,8 @@ static bool allocate(sim_context *context, pbf_state *state, failure *why) {
     size_t tally_size = pbf_cell_count(model) * sizeof(uint32_t);
     bool ok = cuda_allocate_pinned(queue, (void **)&state->quantised, pbf_rows_size(model), why) &&
               cuda_allocate(queue, (void **)&state->device_rows, pbf_rows_size(model), why) &&
-              cuda_allocate(queue, (void **)&state->tile_totals, tiles_of(model) * sizeof(uint32_t), why) &&
+              cuda_allocate(queue, (void **)&state->tile_totals, tiles_of(model) * sizeof(uint32_t),
+                            why) &&
               cuda_allocate(queue, (void **)&state->cell_tally, tally_size, why) &&
               clear_tally(queue, state, why);
 #define ALLOCATE(member, length)                                                                   \

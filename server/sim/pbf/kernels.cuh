@@ -49,7 +49,8 @@ static __device__ void tally(const pbf_model *model, const pbf_arrays *arrays, u
 
 typedef cub::BlockScan<uint32_t, TILE_CELLS> tile_scan;
 
-static __global__ void __launch_bounds__(TILE_CELLS) scan_within_tiles(pbf_batch batch, uint32_t substep) {
+static __global__ void __launch_bounds__(TILE_CELLS)
+    scan_within_tiles(pbf_batch batch, uint32_t substep) {
     __shared__ tile_scan::TempStorage storage;
     const pbf_member *member = &batch.members[batch.tile_owner[blockIdx.x]];
     if (substep >= member->model.substeps)
@@ -64,13 +65,15 @@ static __global__ void __launch_bounds__(TILE_CELLS) scan_within_tiles(pbf_batch
 }
 
 /* A block for each session. */
-static __global__ void __launch_bounds__(TILE_CELLS) scan_tile_totals(pbf_batch batch, uint32_t substep) {
+static __global__ void __launch_bounds__(TILE_CELLS)
+    scan_tile_totals(pbf_batch batch, uint32_t substep) {
     __shared__ tile_scan::TempStorage storage;
     const pbf_member *member = &batch.members[blockIdx.x];
     uint32_t tiles = substep < member->model.substeps ? member->tile_count : 0, carried = 0;
     for (uint32_t first = 0; first < tiles; first += TILE_CELLS) {
         uint32_t tile = first + threadIdx.x, before = 0, total = 0;
-        tile_scan(storage).ExclusiveSum(tile < tiles ? member->tile_totals[tile] : 0, before, total);
+        tile_scan(storage).ExclusiveSum(tile < tiles ? member->tile_totals[tile] : 0, before,
+                                        total);
         if (tile < tiles)
             member->tile_totals[tile] = carried + before;
         carried += total;
@@ -78,7 +81,8 @@ static __global__ void __launch_bounds__(TILE_CELLS) scan_tile_totals(pbf_batch 
     }
 }
 
-static __global__ void __launch_bounds__(TILE_CELLS) add_tile_starts(pbf_batch batch, uint32_t substep) {
+static __global__ void __launch_bounds__(TILE_CELLS)
+    add_tile_starts(pbf_batch batch, uint32_t substep) {
     const pbf_member *member = &batch.members[batch.tile_owner[blockIdx.x]];
     uint32_t tile = blockIdx.x - member->first_tile, cell = tile * TILE_CELLS + threadIdx.x;
     if (substep < member->model.substeps && cell <= pbf_cell_count(&member->model))
@@ -93,7 +97,8 @@ static __device__ void group(const pbf_arrays *arrays, uint32_t i, uint32_t *cel
 
 /* Ranking a cell's few particles by their old index makes the sort stable, as the CPU's is. */
 static __device__ void place(const pbf_model *model, const pbf_arrays *arrays, uint32_t slot) {
-    uint32_t from = sim_load_index(&arrays->order[slot]), cell = sim_load_index(&arrays->cell[from]);
+    uint32_t from = sim_load_index(&arrays->order[slot]),
+             cell = sim_load_index(&arrays->cell[from]);
     uint32_t to = sim_load_index(&arrays->cell_start[cell]);
     for (uint32_t j = to, end = sim_load_index(&arrays->cell_start[cell + 1]); j < end; j++)
         to += sim_load_index(&arrays->order[j]) < from;

@@ -63,10 +63,12 @@ SIM_INLINE float pbf_wall_pair(float at, float size, float *slope) {
     return density;
 }
 
-/* Each wall counts as a half-space of liquid. Returns the gradient of their density; w: the density. */
+/* Each wall counts as a half-space of liquid. Returns the gradient of their density; w: the
+ * density. */
 SIM_INLINE vec pbf_walls(const pbf_model *model, vec p) {
     vec wall;
-    wall.w = pbf_wall_pair(p.x, model->size.x, &wall.x) + pbf_wall_pair(p.y, model->size.y, &wall.y) +
+    wall.w = pbf_wall_pair(p.x, model->size.x, &wall.x) +
+             pbf_wall_pair(p.y, model->size.y, &wall.y) +
              pbf_wall_pair(p.z, model->size.z, &wall.z);
     return wall;
 }
@@ -243,8 +245,9 @@ SIM_INLINE void pbf_confine(const pbf_model *model, const pbf_arrays *arrays, ui
     }
     /* N fades where the vorticity is nearly even, since its direction there is only noise. */
     float square = vec_dot(toward, toward) + PBF_EVEN_VORTICITY * p.w * p.w + PBF_TINY_SQUARE;
-    arrays->velocity[i] = vec_madd(arrays->velocity[i], model->confinement * sim_inverse_root(square),
-                                   vec_cross(toward, vec_load(&arrays->curl[i])));
+    arrays->velocity[i] =
+        vec_madd(arrays->velocity[i], model->confinement * sim_inverse_root(square),
+                 vec_cross(toward, vec_load(&arrays->curl[i])));
 }
 
 SIM_INLINE bool pbf_is_finite(const pbf_arrays *arrays, uint32_t i) {

@@ -13,7 +13,8 @@
 #define __syncthreads() cuda_host_barrier(__LINE__)
 
 struct dim3 : uint3 {
-    dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1) : uint3{width, height, depth} {
+    dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1)
+        : uint3{width, height, depth} {
     }
 };
 
@@ -26,8 +27,11 @@ struct cudaLaunchConfig_t {
 template <typename Closure>
 cudaError_t cuda_host_launch_closure(const cudaLaunchConfig_t *config, Closure closure) {
     static_assert(sizeof closure <= CUDA_HOST_CLOSURE_SIZE && __is_trivially_copyable(Closure));
-    cuda_host_kernel kernel = {config->gridDim, config->blockDim, config->dynamicSmemBytes,
-                               [](const void *bytes) { (*(const Closure *)bytes)(); }, {}};
+    cuda_host_kernel kernel = {config->gridDim,
+                               config->blockDim,
+                               config->dynamicSmemBytes,
+                               [](const void *bytes) { (*(const Closure *)bytes)(); },
+                               {}};
     __builtin_memcpy(kernel.closure, &closure, sizeof closure);
     return cuda_host_launch(&kernel, config->stream);
 }

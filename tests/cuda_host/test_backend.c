@@ -1,0 +1,99 @@
+/* What only the stand-in can show of the CUDA back end. tests/paths compares its results. */
+#include "scenes.h"
+#include "unit.h"
+
+#include <cuda_runtime.h>
+
+static pbf_params small_scene(double width) {
+    pbf_params params = scene_water(SIZE(0.6, 0.4, 0.24), SIZE(width, 0.28, 0.24), 0.04);
+    params.substeps = params.iterations = 2;
+    params.vorticity = params.cohesion = 0.2;
+    return params;
+}
+
+static sim_state *run_stirred(sim_context *context) {
+    pbf_params params = small_scene(0.36);
+    sim_state *state = scene_create(context, &params);
+    for (int tick = 0; tick < 6; tick++) {
+        scene_stir(state, tick);
+        scene_step(context, state, 1);
+    }
+    return state;
+}
+
+TEST(neither_the_order_of_threads_nor_graphs_change_a_bit) {
+    failure why;
+    sim_context *graphs = scene_context(SIM_CUDA, 1);
+    sim_context *plain = sim_context_create(&(sim_context_def){SIM_CUDA, .no_graphs = true}, &why);
+    sim_state *wanted = run_stirred(graphs);
+    size_t replays = cuda_host_count().graph_launches;
+    assert_true(replays > 0);
+    for (cuda_host_order order = CUDA_HOST_FORWARD; order <= CUDA_HOST_SHUFFLED; order++) {
+        cuda_host_set_order(order);
+        sim_state *got = run_stirred(plain);
+        assert_true(scene_same_bits(plain, wanted, got));
+        sim_destroy(plain, got);
+    }
+    assert_int_equal(cuda_host_count().graph_launches, replays);
+    sim_destroy(graphs, wanted);
+    sim_context_destroy(graphs);
+    sim_context_destroy(plain);
+}
+
+static cuda_host_counts count_tick(sim_context *context, sim_state **states, size_t count) {
+    failure why;
+    cuda_host_counts before = cuda_host_count();
+    assert_true(sim_step(context, states, count, &why) && sim_sample(context, states, count, &why));
+    cuda_host_counts after = cuda_host_count();
+    return (cuda_host_counts){
+        after.kernels - before.kernels, after.graph_launches - before.graph_launches,
+        after.captures - before.captures, after.allocations - before.allocations, 0};
+}
+
+TEST(a_steady_tick_is_one_graph_whatever_the_batch) {
+    sim_context *context = scene_context(SIM_CUDA, 1);
+    sim_state *states[12];
+    for (size_t k = 0; k < COUNT_OF(states); k++) {
+        pbf_params params = small_scene(0.04 * (double)(k % 4 + 1));
+        states[k] = scene_create(context, &params);
+    }
+    size_t kernels_for_one = count_tick(context, states, 1).kernels;
+    assert_int_equal(count_tick(context, states, COUNT_OF(states)).captures, 1);
+    scene_stir(states[3], 0);
+    ((pbf_params *)states[5]->params)->common.gravity[0] = 3;
+    cuda_host_counts steady = count_tick(context, states, COUNT_OF(states));
+    assert_int_equal(steady.kernels, kernels_for_one);
+    assert_int_equal(steady.graph_launches, 1);
+    assert_int_equal(steady.captures + steady.allocations, 0);
+    /* More shapes of batch than there are slots for graphs. */
+    for (size_t count = 1; count <= COUNT_OF(states); count++)
+        assert_int_equal(count_tick(context, states, count).kernels, kernels_for_one);
+    for (size_t k = 0; k < COUNT_OF(states); k++)
+        sim_destroy(context, states[k]);
+    sim_context_destroy(context);
+}
+
+TEST(any_allocation_may_fail_and_nothing_leaks) {
+    pbf_params params = small_scene(0.08);
+    size_t successes = 0;
+    for (bool ok = false; !ok; successes++) {
+        sim_context *context = scene_context(SIM_CUDA, 1);
+        failure why;
+        cuda_host_fail_allocation(successes);
+        sim_state *state = sim_create(context, &PBF_SOLVER, &params, &why);
+        ok = state && sim_step(context, &state, 1, &why);
+        if (!ok)
+            assert_contains(why.message, "out of memory");
+        if (state && !ok)
+            scene_step(context, state, 1);
+        assert_false(sim_context_is_lost(context));
+        sim_destroy(context, state);
+        sim_context_destroy(context);
+        assert_int_equal(cuda_host_count().live_allocations, 0);
+    }
+    assert_true(successes > 15);
+}
+
+RUN_TESTS(cmocka_unit_test(neither_the_order_of_threads_nor_graphs_change_a_bit),
+          cmocka_unit_test(a_steady_tick_is_one_graph_whatever_the_batch),
+          cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks))

@@ -1,0 +1,55 @@
+"""The real server on the shipped CUDA files, which run on the CPU here."""
+import numpy as np
+import pytest
+from harness import PATIENCE, SMALL, Server, decode
+
+
+def cuda_server(*flags, **variables):
+    return Server(*flags, program="tests/cuda_host/decantd-cuda-host", backend="cuda", **variables)
+
+
+def drive(server):
+    """Stirs one session while others join and leave. Returns its frames and exact positions."""
+    session = server.create()
+    viewer, exact = session.watch(), [session.field()]
+    for tick in range(9):
+        if tick % 3 == 0:
+            server.create(f"other{tick}", paused=False, spacing=0.1, substeps=1 + tick // 3).watch()
+        if tick == 5:
+            server.ok("DELETE", "/v1/sessions/other0")
+        session.send("pointer", name="p", position=[0.04 * tick, 0.1, 0.15], radius=0.06)
+        exact.append(session.step().field())
+    return viewer.frames(19), np.array(exact)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-cuda-graphs"]])
+def test_it_serves_what_the_portable_path_does(flags):
+    with Server("--no-avx2") as server:
+        wanted_frames, wanted = drive(server)
+    with cuda_server(*flags) as server:
+        assert server.greeting.endswith("(cuda)\n")
+        assert "no GPU" in server.ok("GET", "/v1/info")["device"]
+        frames, exact = drive(server)
+    # On the host the kernels round as the portable path does, so even the bytes agree.
+    assert np.array_equal(exact, wanted)
+    assert [f["data"] for f in frames] == [f["data"] for f in wanted_frames]
+    assert abs(np.array(decode(frames)[::2]) - exact).max() <= SMALL["spacing"] / 32
+
+
+def test_a_failed_device_allocation_fails_that_request_alone():
+    with cuda_server("--max-memory", 8000) as server:
+        session = server.create()
+        status, error = server.http("PUT", "/v1/sessions/big",
+                                    {"kind": "pbf", "params": SMALL | {"size": [70, 70, 70]}})
+        assert status == 503 and "GPU memory" in error["message"]
+        assert server.names() == ["a"] and session.step(2).field().any()
+
+
+def test_a_sticky_error_ends_the_server_with_status_1():
+    with cuda_server(CUDA_HOST_CRASH_AT="1000") as server:
+        session = server.create()
+        client = session.connect()
+        session.send("resume")
+        assert client.next("close")["code"] == 1001
+        assert server.process.wait(PATIENCE) == 1
+        assert "the GPU has failed" in server.log()

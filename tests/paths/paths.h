@@ -1,0 +1,15 @@
+/* Checks one code path against the portable one. It needs no test library, so that the same program
+ * runs on AVX2, on CUDA through tests/cuda_host, and on a real GPU. */
+#pragma once
+
+#include "scenes.h"
+
+/* Prints and counts one check. */
+void report(bool held, const char *format, ...) PRINTF_LIKE(2);
+
+/* Sessions that differ in size, shape, parameters, substeps and iterations. */
+enum { UNEQUAL_SCENES = 5 };
+pbf_params unequal_scene(int index);
+
+void compare_stages(sim_context *portable, sim_context *other);
+void compare_ticks(sim_context *portable, sim_context *other);

@@ -1,0 +1,96 @@
+#include "scenes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void must(bool ok, const failure *why) {
+    if (!ok) {
+        fprintf(stderr, "failed: %s\n", why->message);
+        exit(EXIT_FAILURE);
+    }
+}
+
+void *must_allocate(size_t size) {
+    void *memory = calloc(size + 1, 1);
+    must(memory, &(failure){.message = "out of memory"});
+    return memory;
+}
+
+pbf_params scene_water(const double size[3], const double block[3], double spacing) {
+    pbf_params params;
+    kind_fill_defaults(&PBF_KIND.params, &params);
+    memcpy(params.size, size, sizeof params.size);
+    memcpy(params.blocks[0].max, block, sizeof params.size);
+    params.block_count = block[0] > 0;
+    params.spacing = spacing;
+    params.common.precision = spacing / 32;
+    params.substeps = params.iterations = 4;
+    params.viscosity = 0.02;
+    params.vorticity = params.cohesion = 0;
+    failure why;
+    must(PBF_KIND.complete(&params, ~(kind_given)0, &why), &why);
+    return params;
+}
+
+sim_context *scene_context(sim_path path, int threads) {
+    failure why;
+    sim_context *context =
+        sim_context_create(&(sim_context_def){.path = path, .threads = threads}, &why);
+    must(context, &why);
+    return context;
+}
+
+sim_state *scene_create(sim_context *context, const pbf_params *params) {
+    failure why;
+    sim_state *state = sim_create(context, &PBF_SOLVER, params, &why);
+    must(state, &why);
+    return state;
+}
+
+void scene_step(sim_context *context, sim_state *state, int ticks) {
+    failure why;
+    for (int tick = 0; tick < ticks; tick++)
+        must(sim_step(context, &state, 1, &why), &why);
+}
+
+void scene_point(sim_state *state, double x, double y, double z, double radius) {
+    failure why;
+    pointer_arguments pointer = {"finger", {x, y, z}, radius};
+    must(sim_pointers_place(&state->pointers, 0, &pointer, &why), &why);
+}
+
+void scene_stir(sim_state *state, int tick) {
+    const pbf_params *params = state->params;
+    double angle = 0.2 * tick;
+    scene_point(state, params->size[0] * (0.4 + 0.25 * cos(angle)), 2 * params->spacing,
+                params->size[2] * (0.5 + 0.25 * sin(angle)), 1.5 * params->spacing);
+}
+
+sim_field scene_field(sim_context *context, sim_state *state, pbf_field field) {
+    failure why;
+    sim_field values;
+    must(state->solver->read_field(context, state, field, &values, &why), &why);
+    return values;
+}
+
+bool scene_same_bits(sim_context *context, sim_state *a, sim_state *b) {
+    bool same = true;
+    for (pbf_field field = PBF_POSITION; field <= PBF_VELOCITY; field++) {
+        sim_field first = scene_field(context, a, field), second = scene_field(context, b, field);
+        same &= first.shape[0] == second.shape[0] &&
+                !memcmp(first.values, second.values, sim_field_size(&first) * sizeof(float));
+        free(first.values);
+        free(second.values);
+    }
+    return same;
+}
+
+void scene_poison(sim_context *context, sim_state *state) {
+    const pbf_state *own = (const pbf_state *)state;
+    vec broken = vec_make(NAN, 0, 0, 0);
+    failure why;
+    must(own->backend->copy(context, &own->arrays.velocity[own->model.count / 2], &broken,
+                            sizeof broken, &why),
+         &why);
+}

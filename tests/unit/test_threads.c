@@ -1,0 +1,71 @@
+/* The pool, and results that do not depend on it. */
+#include "scenes.h"
+#include "sim/cpu/pool.h"
+#include "unit.h"
+
+#include <unistd.h>
+
+static void count_visit(void *data, size_t index) {
+    ((int *)data)[index]++;
+}
+
+TEST(every_task_runs_once) {
+    uint64_t seed = 1;
+    for (int threads = 1; threads <= 5; threads++) {
+        failure why;
+        cpu_pool *pool = cpu_pool_create(threads, threads % 2, &why);
+        assert_non_null(pool);
+        for (int round = 0; round < 400; round++) {
+            int visits[64] = {0};
+            size_t count = random_below(&seed, COUNT_OF(visits));
+            if (round % 50 == 0)
+                usleep(1000); /* long enough for the helpers to fall asleep */
+            cpu_pool_run(pool, count, count_visit, visits);
+            for (size_t i = 0; i < COUNT_OF(visits); i++)
+                assert_int_equal(visits[i], i < count);
+        }
+        cpu_pool_destroy(pool);
+    }
+}
+
+/* Steps a large session beside `others` small ones, and returns it. */
+static sim_state *run_beside(sim_context *context, int others, int seed) {
+    pbf_params large = scene_water(SIZE(0.8, 0.6, 0.45), SIZE(0.39, 0.39, 0.45), 0.03);
+    pbf_params small = scene_water(SIZE(0.4, 0.4, 0.2), SIZE(0.2, 0.2, 0.2), 0.04);
+    large.substeps = 2;
+    large.vorticity = large.cohesion = 0.2;
+    large.common.seed = seed;
+    sim_state *states[4] = {scene_create(context, &large)};
+    for (int k = 1; k <= others; k++)
+        states[k] = scene_create(context, &small);
+    for (int tick = 0; tick < 8; tick++) {
+        failure why;
+        scene_stir(states[0], tick);
+        assert_true(sim_step(context, states, (size_t)others + 1, &why));
+    }
+    for (int k = 1; k <= others; k++) {
+        assert_true(scene_same_bits(context, states[others], states[k]));
+        sim_destroy(context, states[k]);
+    }
+    return states[0];
+}
+
+TEST(the_bits_depend_on_the_seed_and_not_on_threads_or_neighbours) {
+    for (sim_path path = SIM_PORTABLE; path <= sim_best_cpu_path(); path++) {
+        sim_context *single = scene_context(path, 1);
+        sim_state *wanted = run_beside(single, 0, 0);
+        for (int threads = 1; threads <= 4; threads++) {
+            sim_context *context = scene_context(path, threads);
+            int seed = threads == 1;
+            sim_state *got = run_beside(context, threads - 1, seed);
+            assert_int_equal(scene_same_bits(context, wanted, got), !seed);
+            sim_destroy(context, got);
+            sim_context_destroy(context);
+        }
+        sim_destroy(single, wanted);
+        sim_context_destroy(single);
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(every_task_runs_once),
+          cmocka_unit_test(the_bits_depend_on_the_seed_and_not_on_threads_or_neighbours))

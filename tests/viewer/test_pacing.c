@@ -1,0 +1,117 @@
+/* Interpolation, the resolution governor and the camera, on made-up clocks. */
+#include "camera.h"
+#include "codec/encoder.h"
+#include "governor.h"
+#include "playback.h"
+#include "unit.h"
+
+typedef struct {
+    frame_encoder encoder;
+    decant_decoder *decoder;
+    playback play;
+} film;
+
+/* One point at x = tick. Our clock is 100 s ahead of the server's. */
+static void arrive(film *reel, int32_t tick, double server_time, double delay) {
+    frame_sample sample = {{{"x", CODING_POINTS, 1, 1, 1, &tick}}, 1};
+    buffer bytes = {0};
+    bool key = false;
+    assert_true(frame_encode(&reel->encoder, "test", &sample, &bytes, &key));
+    assert_int_equal(decant_decode(reel->decoder, bytes.data, bytes.size), DECANT_DECODED);
+    assert_true(playback_add(&reel->play, reel->decoder, tick, server_time, key,
+                             server_time + 100 + delay));
+    buffer_free(&bytes);
+}
+
+static double shown_at(film *reel, double server_time) {
+    return shot_array(playback_at(&reel->play, server_time + 100), "x", 1).values[0];
+}
+
+static void end_film(film *reel) {
+    frame_encoder_free(&reel->encoder);
+    decant_decoder_destroy(reel->decoder);
+    playback_free(&reel->play);
+}
+
+TEST(motion_is_even_on_a_faster_screen_despite_jitter) {
+    static const double RATES[] = {60, 8};
+    for (size_t r = 0; r < COUNT_OF(RATES); r++) {
+        film reel = {.decoder = decant_decoder_create()};
+        uint64_t seed = 1;
+        double rate = RATES[r], last = 0, delay = 0;
+        for (int picture = 0, tick = 0; picture < 1440; picture++) {
+            double now = picture / 144.0;
+            for (; tick / rate + delay <= now; tick++) {
+                arrive(&reel, tick, tick / rate, delay);
+                delay = 0.001 * random_below(&seed, 6);
+            }
+            double x = shown_at(&reel, now);
+            if (now > 5) {
+                ASSERT_BETWEEN((x - last) * 144 / rate, 0.8, 1.2);
+                ASSERT_BETWEEN(now * rate - x, 1, 2);
+            }
+            last = x;
+        }
+        end_film(&reel);
+    }
+}
+
+TEST(a_paused_picture_settles_and_a_reset_jumps) {
+    film reel = {.decoder = decant_decoder_create()};
+    assert_null(playback_at(&reel.play, 0));
+    arrive(&reel, 10, 1, 0);
+    ASSERT_BETWEEN(shown_at(&reel, 1), 10, 10);
+    arrive(&reel, 11, 30, 0);
+    assert_true(playback_is_moving(&reel.play));
+    ASSERT_BETWEEN(shown_at(&reel, 30.01), 10.1, 10.9);
+    ASSERT_BETWEEN(shown_at(&reel, 30.1), 11, 11);
+    assert_false(playback_is_moving(&reel.play));
+    frame_encoder_restart(&reel.encoder);
+    arrive(&reel, 0, 40, 0);
+    ASSERT_BETWEEN(shown_at(&reel, 40.01), 0, 0);
+    end_film(&reel);
+}
+
+/* Runs a machine on which a full picture takes `cost`. Returns how often the resolution changed. */
+static int run_machine(governor *pace, double cost, double seconds) {
+    int changes = 0;
+    for (double now = 0; now < seconds;) {
+        resolution before = governor_resolution(pace);
+        double share = before.picture * before.liquid, took = fmax(cost * share * share, 1.0 / 60);
+        governor_record(pace, took, 1.0 / 60);
+        changes += governor_resolution(pace).liquid != before.liquid;
+        now += took;
+    }
+    return changes;
+}
+
+TEST(resolution_falls_when_slow_holds_and_comes_back) {
+    governor pace = {0};
+    assert_int_equal(run_machine(&pace, 0.01, 30), 0);
+    run_machine(&pace, 0.06, 1.5);
+    ASSERT_BETWEEN(governor_resolution(&pace).liquid, 0.3, 0.6);
+    assert_in_range(run_machine(&pace, 0.06, 300), 0, 20);
+    run_machine(&pace, 0.01, 200);
+    ASSERT_BETWEEN(governor_resolution(&pace).liquid, 1, 1);
+}
+
+TEST(the_camera_fits_the_box_and_its_rays_agree_with_its_view) {
+    box tank = {{{0, 0, 0}}, {{2, 1, 0.5f}}};
+    for (int yaw = 0; yaw < 360; yaw += 50) {
+        camera lens = camera_place((orbit){(float)yaw, 25, 0}, tank, yaw % 100 ? 0.6f : 1.8f);
+        vec3s seen = glms_mat4_mulv3(lens.view, tank.high, 1), middle;
+        vec2s screen = {{0.5f - 0.5f * seen.x / seen.z / lens.lens.x,
+                         0.5f + 0.5f * seen.y / seen.z / lens.lens.y}};
+        ASSERT_BETWEEN(screen.x, 0, 1);
+        ASSERT_BETWEEN(screen.y, 0, 1);
+        vec3s toward = glms_vec3_normalize(glms_vec3_sub(tank.high, lens.eye));
+        ASSERT_BETWEEN(glms_vec3_distance(camera_ray(&lens, screen).direction, toward), 0, 1e-4);
+        assert_true(box_middle_on_ray(tank, camera_ray(&lens, (vec2s){{0.5f, 0.5f}}), &middle));
+        assert_false(box_middle_on_ray(tank, camera_ray(&lens, (vec2s){{0, 0}}), &middle));
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(motion_is_even_on_a_faster_screen_despite_jitter),
+          cmocka_unit_test(a_paused_picture_settles_and_a_reset_jumps),
+          cmocka_unit_test(resolution_falls_when_slow_holds_and_comes_back),
+          cmocka_unit_test(the_camera_fits_the_box_and_its_rays_agree_with_its_view))

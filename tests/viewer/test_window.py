@@ -1,0 +1,143 @@
+"""The real window under Xvfb, driven with the mouse and the keyboard."""
+import contextlib
+import subprocess
+
+import numpy as np
+import pytest
+from harness import BUILD, PATIENCE, Server, decode, environment, wait_until
+from PIL import ImageGrab
+
+WIDTH, HEIGHT = 400, 300
+
+# Weightless, so that it is perfectly still until something touches it.
+STILL = {"gravity": [0, 0, 0], "cohesion": 0, "vorticity": 0, "size": [0.6, 0.5, 0.4],
+         "blocks": [{"min": [0.1, 0.1, 0.1], "max": [0.5, 0.3, 0.3]}], "viscosity": 0.5}
+
+
+@pytest.fixture(scope="module")
+def display():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x300x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
+        yield ":" + xvfb.stdout.readline().strip()
+        xvfb.terminate()
+
+
+class Window:
+    def __init__(self, display, process, left):
+        self.display, self.left = display, left
+        self.id = wait_until(lambda: self.do("search", "--onlyvisible", "--pid", process.pid))
+        self.do("windowmove", self.id, left, 0)
+        self.move(5, HEIGHT - 5)
+
+    def do(self, *words):
+        return subprocess.run(["xdotool", *map(str, words)], env=environment(DISPLAY=self.display),
+                              capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
+
+    def await_title(self, title):
+        wait_until(lambda: self.do("getwindowname", self.id) == title)
+
+    def move(self, x, y):
+        self.do("mousemove", self.left + x, y)
+
+    def press(self, key):
+        self.do("windowfocus", self.id, "key", key)
+
+    def picture(self):
+        box = (self.left, 0, self.left + WIDTH, HEIGHT)
+        return np.asarray(ImageGrab.grab(box, xdisplay=self.display)).astype(int)
+
+    def settled(self):
+        """The picture, once something is drawn and it has stopped changing."""
+        seen = []
+
+        def same_for_long():
+            seen.append(self.picture())
+            return len(seen) > 12 and seen[-1].any() and all((s == seen[-1]).all() for s in seen[-12:])
+        wait_until(same_for_long)
+        return seen[-1]
+
+    def await_change(self, before, share):
+        wait_until(lambda: (abs(self.picture() - before).max(axis=2) > 20).mean() > share)
+
+
+@contextlib.contextmanager
+def window(display, session, *flags, left=0):
+    command = [BUILD / "decant-view", session.url, "--size", f"{WIDTH}x{HEIGHT}", *flags]
+    with subprocess.Popen(command, env=environment(DISPLAY=display)) as process:
+        try:
+            opened = Window(display, process, left)
+            opened.await_title("a - Decant")
+            yield opened
+            opened.press("q")
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("stirrer", [0, 1])
+def test_a_drag_in_either_window_moves_the_liquid_in_the_other(display, server, stirrer):
+    session = server.create(paused=False, **STILL)
+    with window(display, session, "--no-overlay") as first, \
+            window(display, session, "--no-overlay", left=WIDTH) as second:
+        hand, eye = (second, first) if stirrer else (first, second)
+        hand.settled()
+        before, start = eye.settled(), session.field()
+        assert session.info()["viewers"] == 2 and abs(session.field() - start).max() < 0.005
+
+        def pointers():
+            return decode(session.watch().frames(1), "pointers")[0]
+        hand.move(150, 150)
+        hand.do("mousedown", 1)
+        wait_until(lambda: len(pointers()) == 1)
+        for x in range(160, 260, 10):
+            last = pointers()[0, 0]
+            hand.move(x, 150)
+            wait_until(lambda: pointers()[0, 0] > last)
+        hand.do("mouseup", 1)
+        wait_until(lambda: len(pointers()) == 0)
+        assert (session.field() - start)[:, 0].mean() > 0.01
+        eye.await_change(before, 0.02)
+
+
+def test_keys_drive_the_session(display, server, session):
+    other = server.create("b")
+    with window(display, session) as view:
+        view.settled()
+        view.press("period")
+        wait_until(lambda: session.info()["tick"] == 1)
+        view.press("Right")
+        wait_until(lambda: session.info()["params"]["gravity"][0] > 0.5)
+        assert np.linalg.norm(session.info()["params"]["gravity"]) == pytest.approx(9.81, abs=1e-3)
+        view.press("l")
+        wait_until(lambda: session.info()["params"]["gravity"][0] == 0)
+        view.press("r")
+        wait_until(lambda: not session.field("velocity").any())
+        view.press("space")
+        wait_until(lambda: not session.info()["paused"])
+        view.press("n")
+        view.await_title("b - Decant")
+        wait_until(lambda: (session.info()["viewers"], other.info()["viewers"]) == (0, 1))
+
+
+def test_the_camera_the_passes_and_the_text_change_only_the_picture(display, session):
+    with window(display, session, "--no-overlay") as view:
+        for act in [lambda: view.press("o"), lambda: view.press("h"), lambda: view.press("h"),
+                    lambda: view.do("click", "--repeat", 3, 4),
+                    lambda: view.do("mousedown", 3, "mousemove", 80, 280, "mouseup", 3),
+                    lambda: view.press("2"), lambda: view.press("5")]:
+            before = view.settled()
+            act()
+            view.await_change(before, 0.03)
+        assert session.info()["tick"] == 0
+
+
+def test_it_says_that_it_is_reconnecting_and_then_does(display):
+    with Server() as server, window(display, server.create(), "--no-overlay") as view:
+        before = view.settled()
+        assert server.stop() == 0
+        view.await_title("a - Decant (reconnecting)")
+        view.await_change(before, 0.08)
+        with Server(listen=server.address) as again:
+            session = again.create()
+            view.await_title("a - Decant")
+            assert session.info()["viewers"] == 1
