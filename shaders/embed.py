@@ -24,7 +24,8 @@ def expand(path: Path, seen: Set[Path]) -> str:
 
 
 def as_c(paths: List[Path], dialect: str) -> str:
-    arrays, rows = [], []
+    arrays: List[str] = []
+    rows: List[str] = []
     for path in paths:
         if path.suffix == ".glsl":
             continue

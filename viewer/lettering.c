@@ -33,8 +33,8 @@ bool lettering_open(lettering *self, float scale, failure *why) {
     glEnableVertexAttribArray(1);
     glVertexAttribPointer(0, 4, GL_FLOAT, GL_FALSE, sizeof(vertex), NULL);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes offsets as pointers.
-    glVertexAttribPointer(1, 4, GL_UNSIGNED_BYTE, GL_TRUE, sizeof(vertex),
-                          (void *)offsetof(vertex, color));
+    const void *color_offset = (const void *)offsetof(vertex, color);
+    glVertexAttribPointer(1, 4, GL_UNSIGNED_BYTE, GL_TRUE, sizeof(vertex), color_offset);
     self->program = gl_program("common/text.vert", "common/text.frag", why);
     return self->program != 0;
 }

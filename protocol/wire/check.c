@@ -1,5 +1,6 @@
 #include "wire/check.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,6 +119,7 @@ bool wire_read_value(const kind_key *key, const json_t *value, const char *path,
         return FAIL(why, FAILURE_INVALID, "%s is %s; it must be %s", path,
                     wire_excerpt_of(value).text, wire_rule_of(key).text);
     if (key->type == KEY_PARAMS) {
+        assert(kind);
         kind_change *change = (kind_change *)(void *)out;
         wire_place place = {.path = path, .live_only = true};
         return wire_read_record(&kind->params, value, &place, change + 1, &change->given, why);

@@ -55,13 +55,13 @@ static bool bind_socket(listener *self, const struct addrinfo *found) {
 }
 
 static bool learn_address(listener *self) {
-    struct sockaddr_storage storage = {0};
+    struct sockaddr_in6 storage = {0}; /* the larger of the two, with the port in the same place */
     socklen_t size = sizeof storage;
     address bound = {0};
     if (getsockname(self->socket, (struct sockaddr *)&storage, &size) != 0 ||
         uv_ip_name((struct sockaddr *)&storage, bound.host, sizeof bound.host) != 0)
         return false;
-    bound.port = ntohs(((struct sockaddr_in *)&storage)->sin_port); /* IPv6 has it there too */
+    bound.port = ntohs(storage.sin6_port);
     address_write(&bound, self->bound);
     self->is_loopback = !strncmp(bound.host, "127.", 4) || !strcmp(bound.host, "::1");
     return true;
@@ -74,7 +74,7 @@ static const char *open_socket(listener *self, const address *where) {
     struct addrinfo *found = NULL;
     int error =
         getaddrinfo(where->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (error)
+    if (error || !found)
         return gai_strerror(error);
     /* For a name with both families, such as localhost, IPv4 is what every client can reach. */
     const struct addrinfo *chosen = found;

@@ -111,8 +111,10 @@ static void print_row(const char *name, const workload *load, pbf_stage stage) {
             if (spent[c] > 3 * ROUNDS * round_seconds)
                 continue;
             double start = clock_seconds(), steps = 0, seconds = 0;
-            for (; seconds < round_seconds; seconds = clock_seconds() - start)
+            while (seconds < round_seconds) {
                 steps += run_once(load, c, stage);
+                seconds = clock_seconds() - start;
+            }
             best[c] = fmax(best[c], steps / seconds);
             spent[c] += seconds;
         }

@@ -106,7 +106,8 @@ TEST(cut_frames_are_refused_and_flipped_ones_do_no_harm) {
         const buffer *whole = round % 4 < 2 ? &key : &from.frame;
         bool cut = round % 2;
         size_t size = cut ? random_below(&from.seed, (uint32_t)whole->size) : whole->size;
-        uint8_t *bytes = malloc(size ? size : 1); /* exact, so that a sanitizer sees an overrun */
+        uint8_t *bytes =
+            calloc(size ? size : 1, 1); /* exact, so that a sanitizer sees an overrun */
         memcpy(bytes, whole->data, size);
         if (!cut)
             bytes[random_below(&from.seed, (uint32_t)size)] ^= 1U << random_below(&from.seed, 8);

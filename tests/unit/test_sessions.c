@@ -66,8 +66,8 @@ static request *take_notice(void) {
 /* Returns the failure's message, or "" if the request succeeded. */
 static const char *await(request *asked) {
     static failure why;
-    for (request *done = NULL; done != asked;)
-        done = take_notice();
+    while (take_notice() != asked)
+        continue;
     why = asked->ok ? (failure){0} : asked->why;
     request_destroy(asked);
     return why.message;

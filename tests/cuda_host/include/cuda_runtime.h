@@ -1,6 +1,6 @@
 /* Stands in for the CUDA runtime, so that the shipped .cu files run on the CPU in tests. It has
  * only what they use. It is strict: what a GPU would punish, or get wrong now and then, ends the
- * process here with a message. See README.md. */
+ * process here with a message. See docs/testing.md. */
 #pragma once
 
 #include <stddef.h>
