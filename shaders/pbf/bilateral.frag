@@ -44,6 +44,11 @@ void main() {
                          present.x * present.y * fade(4.0 * bend * bend + 0.06 * steps * steps));
         vec2 weights = near.x * present * alike;
         depth += vec2(dot(weights, 1.0 / max(depths, lens.z)), weights.x + weights.y);
+
+        // Liquid that lies far behind counts as a little behind, which rounds a drop that is seen
+        // against the pool.
+        float behind = near.x * dot(1.0 - alike, clamp(steps - 0.5, 0.0, 1.0));
+        depth += behind * vec2(1.0 / (own.r + 0.3 * width), 1.0);
     }
     smoothed = vec4(depth.y / depth.x, cover.x / cover.y, 0.0, 0.0);
 }
