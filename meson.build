@@ -9,7 +9,7 @@ cc = meson.get_compiler('c')
 
 # Fused multiply-adds are written out where they are wanted, so that a code path gives the same
 # bits with any compiler and optimisation level.
-float_flags = ['-ffp-contract=off', '-fno-math-errno']
+float_flags = ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
 
 add_project_arguments(
   '-D_GNU_SOURCE',

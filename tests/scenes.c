@@ -90,7 +90,7 @@ void scene_poison(sim_context *context, sim_state *state) {
     const pbf_state *own = (const pbf_state *)state;
     vec broken = vec_make(NAN, 0, 0, 0);
     failure why;
-    must(own->backend->copy(context, &own->arrays.velocity[own->model.count / 2], &broken,
-                            sizeof broken, &why),
+    must(sim_copy(context, &own->arrays.velocity[own->model.count / 2], &broken, sizeof broken,
+                  &why),
          &why);
 }

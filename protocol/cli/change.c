@@ -68,7 +68,7 @@ static json_t *start_definition(const char *what, const json_t *tables, failure 
     for (size_t i = 0; i < COUNT_OF(GROUPS); i++) {
         const char *name = NULL;
         json_t *ignored = NULL;
-        json_object_foreach(json_object_get(tables, GROUPS[i][0]), name, ignored) {
+        json_object_foreach (json_object_get(tables, GROUPS[i][0]), name, ignored) {
             if (!strcmp(name, what))
                 return json_pack("{ss}", GROUPS[i][1], what);
             text_hint_offer(&hint, name);

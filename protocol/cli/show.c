@@ -46,7 +46,7 @@ static int print_map(json_t *map, int indent) {
     const char *key = NULL;
     json_t *value = NULL;
     int status = EXIT_SUCCESS;
-    json_object_foreach(map, key, value) {
+    json_object_foreach (map, key, value) {
         printf("%*s%s:%c", indent, "", key, json_is_object(value) ? '\n' : ' ');
         if (json_is_object(value))
             status |= print_map(value, indent + 2);

@@ -110,13 +110,18 @@ static void get_residuals(reader *in, track *channel, uint32_t *by_rows) {
     in->bit = (in->bit + 7) / 8 * 8;
 }
 
+static size_t decoded_columns(const track *channel) {
+    return channel->coding == CODING_NORMALS ? 3 : channel->columns;
+}
+
 static bool make_room(track *channel, float_view *view, uint32_t rows) {
     if (!track_resize(channel, rows))
         return false;
-    if (view->capacity <= track_size(channel)) {
+    size_t size = (size_t)rows * decoded_columns(channel) + 1;
+    if (view->capacity < size) {
         free(view->values);
-        view->values = malloc((track_size(channel) + 1) * sizeof(float));
-        view->capacity = view->values ? track_size(channel) + 1 : 0;
+        view->values = malloc(size * sizeof(float));
+        view->capacity = view->values ? size : 0;
     }
     return view->values != NULL;
 }
@@ -152,7 +157,8 @@ static decant_decode_result get_channel(reader *in, bool key, track *channel, fl
         bool named = get_name(in, channel->name);
         uint32_t coding = get_bits(in, 8);
         channel->columns = get_bits(in, 8);
-        if (!named || coding > CODING_POINTS || !channel->columns ||
+        if (!named || coding > CODING_NORMALS ||
+            (coding == CODING_NORMALS && channel->columns != 2) || !channel->columns ||
             channel->columns > SAMPLE_MOST_COLUMNS)
             return DECANT_DAMAGED;
         channel->coding = (sample_coding)coding;
@@ -163,7 +169,7 @@ static decant_decode_result get_channel(reader *in, bool key, track *channel, fl
     view->current = channel->coding == CODING_PLAIN;
     if (mode == CHANNEL_WHOLE)
         return get_whole(in, channel, view);
-    if (mode != CHANNEL_PREDICTED || key || channel->coding != CODING_POINTS)
+    if (mode != CHANNEL_PREDICTED || key || channel->coding == CODING_PLAIN)
         return DECANT_DAMAGED;
     get_residuals(in, channel, NULL);
     return DECANT_DECODED;
@@ -222,16 +228,39 @@ const char *decant_decoder_array_name(const decant_decoder *decoder, size_t inde
     return decoder->has_frame && index < decoder->track_count ? decoder->tracks[index].name : NULL;
 }
 
+static void scale_points(const track *channel, float *out) {
+    for (size_t k = 0, size = track_size(channel); k < size; k++)
+        out[k] = (float)(int32_t)channel->values[k] * channel->quantum;
+}
+
+/* A point (x, z) stands for the direction (x, 1 - |x| - |z|, z). */
+static void unfold_normals(const track *channel, float *out) {
+    for (size_t row = 0; row < channel->rows; row++, out += 3) {
+        float x = (float)(int32_t)channel->values[2 * row] * channel->quantum;
+        float z = (float)(int32_t)channel->values[2 * row + 1] * channel->quantum;
+        float y = 1 - fabsf(x) - fabsf(z);
+        /* Newton's method for 1 / length, since sqrt would need libm. The length is from 0.577 to 1
+         * unless the frame is damaged. */
+        float square = x * x + y * y + z * z, scale = square < 1.01f ? 1 : 0;
+        for (int step = 0; step < 6; step++)
+            scale *= 1.5f - 0.5f * square * scale * scale;
+        out[0] = x * scale;
+        out[1] = y * scale;
+        out[2] = z * scale;
+    }
+}
+
 bool decant_decoder_array(decant_decoder *decoder, const char *name, decant_array *array) {
     for (size_t i = 0; decoder->has_frame && i < decoder->track_count; i++) {
         const track *channel = &decoder->tracks[i];
         float_view *view = &decoder->views[i];
         if (strcmp(channel->name, name) != 0)
             continue;
-        for (size_t k = 0, size = view->current ? 0 : track_size(channel); k < size; k++)
-            view->values[k] = (float)(int32_t)channel->values[k] * channel->quantum;
+        if (!view->current)
+            (channel->coding == CODING_NORMALS ? unfold_normals : scale_points)(channel,
+                                                                                view->values);
         view->current = true;
-        *array = (decant_array){channel->rows, channel->columns, view->values};
+        *array = (decant_array){channel->rows, decoded_columns(channel), view->values};
         return true;
     }
     return false;

@@ -155,7 +155,7 @@ static bool put_update(buffer *out, track *channel, const sample_channel *given)
     size_t bytes = track_size(channel) * sizeof *channel->values;
     if (comparable && (!bytes || !memcmp(channel->values, given->values, bytes))) {
         put_byte(out, CHANNEL_UNCHANGED);
-    } else if (comparable && channel->coding == CODING_POINTS) {
+    } else if (comparable && channel->coding != CODING_PLAIN) {
         put_predicted(out, channel, given->values);
     } else {
         if (!remember(channel, given))

@@ -54,9 +54,19 @@ const kind_op COMMON_OPS[OP_OF_THE_KIND] = {
     [OP_SET] = {"set", "change parameters", KIND_RECORD(SET, kind_change)},
     [OP_POINTER] = {"pointer", "place a ball that sweeps from where it was during the next tick",
                     KIND_RECORD(POINTER, pointer_arguments)},
-    [OP_REMOVE] = {"remove", "take a pointer away", KIND_RECORD(REMOVE, remove_arguments)},
+    [OP_REMOVE] = {"remove", "take away a pointer, or something that an op named", KIND_RECORD(REMOVE, remove_arguments)},
 };
 // clang-format on
+
+bool kind_check_precision(const kind_common_params *params, double extent, failure *why) {
+    /* A float coordinate is itself only good to about 2^-23 of the extent. */
+    double finest = extent * 0x1p-19;
+    if (params->precision < finest)
+        return FAIL(why, FAILURE_INVALID,
+                    "params.precision is %g; a session of this size needs at least %.3g",
+                    params->precision, finest * 1.01);
+    return true;
+}
 
 const kind_op *kind_find_op(const kind_table *kind, const char *name, common_op *code,
                             failure *why) {

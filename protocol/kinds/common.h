@@ -18,6 +18,15 @@
      .least = 1e-9, .most = 1, .derived = (default_precision), .live = true}
 // clang-format on
 
+/* Whether floats can keep to `precision` in a session that is `extent` metres across. */
+bool kind_check_precision(const kind_common_params *params, double extent, failure *why);
+
+/* The stream's step in metres. Rounding to a multiple errs by half of it; the rest of `precision`
+ * is left for the roundings of floats on the way to the viewer. */
+static inline float kind_quantum(const kind_common_params *params, double extent) {
+    return (float)(2 * (params->precision - (params->precision + extent) / (1 << 21)));
+}
+
 /* Indexes into COMMON_OPS. */
 typedef enum {
     OP_SUBSCRIBE,

@@ -67,10 +67,18 @@ typedef struct {
     const char *name, *shape, *unit, *help;
 } kind_field;
 
+/* How --demo shows a preset. */
+typedef struct {
+    bool shown;
+    const char *knob;     /* if set, a param of the preset that is raised on slow machines */
+    const char *params;   /* if set, a JSON object that overrides the preset's */
+    const char *commands; /* if set, a JSON array that is sent once it is made */
+} kind_demo;
+
 typedef struct {
     const char *name, *help;
-    const char *params;    /* a JSON object */
-    const char *demo_knob; /* if set, --demo shows it, raising this param on slow machines */
+    const char *params; /* a JSON object */
+    kind_demo demo;
 } kind_preset;
 
 /* The first member of every kind's parameter struct. */

@@ -9,9 +9,6 @@ enum { WATER_COLOR = 0x2c9fd2 };
 /* Past this many spacings from the origin, a float no longer resolves a slow particle's move. */
 static const double MOST_SPACINGS = 4096;
 
-/* A float coordinate is itself only good to about 2^-23 of the tank's longest side. */
-static const double FINEST_PRECISION = 0x1p-19;
-
 // clang-format off
 static const kind_key BLOCK_KEYS[] = {
     {"min", KEY_VECTOR, offsetof(pbf_block, min), "m", "the low corner",
@@ -56,12 +53,12 @@ static const kind_field FIELDS[] = {
 
 static const kind_preset PRESETS[] = {
     {"dam-break", "a column of water falls and runs along a tank",
-     "{\"size\": [1.6, 1, 0.8], \"spacing\": 0.032}", .demo_knob = "spacing"},
+     "{\"size\": [1.6, 1, 0.8], \"spacing\": 0.032}", .demo = {true, .knob = "spacing"}},
     {"two-dams", "columns of two colours meet in the middle",
      "{\"size\": [1.2, 0.9, 1.2], \"spacing\": 0.04, \"blocks\": ["
      "{\"min\": [0, 0, 0], \"max\": [0.48, 0.64, 0.48], \"color\": \"#2c9fd2\"},"
      "{\"min\": [0.72, 0, 0.72], \"max\": [1.2, 0.64, 1.2], \"color\": \"#f2d43c\"}]}",
-     .demo_knob = "spacing"},
+     .demo = {true, .knob = "spacing"}},
 };
 // clang-format on
 
@@ -74,6 +71,10 @@ int64_t pbf_block_particles(const pbf_block *block, double spacing) {
            pbf_block_side(block, 2, spacing);
 }
 
+double pbf_longest_side(const pbf_params *params) {
+    return fmax(params->size[0], fmax(params->size[1], params->size[2]));
+}
+
 static bool check_tank(const pbf_params *params, failure *why) {
     for (int axis = 0; axis < 3; axis++) {
         double side = params->size[axis], spacings = side / params->spacing;
@@ -83,13 +84,7 @@ static bool check_tank(const pbf_params *params, failure *why) {
                         "must be 1 to %g spacings long",
                         axis, side, spacings, params->spacing, MOST_SPACINGS);
     }
-    double finest =
-        FINEST_PRECISION * fmax(params->size[0], fmax(params->size[1], params->size[2]));
-    if (params->common.precision < finest)
-        return FAIL(why, FAILURE_INVALID,
-                    "params.precision is %g; a tank of this size needs at least %.3g",
-                    params->common.precision, finest * 1.01);
-    return true;
+    return kind_check_precision(&params->common, pbf_longest_side(params), why);
 }
 
 static bool check_block(const pbf_params *params, int index, failure *why) {

@@ -26,6 +26,8 @@ typedef enum { PBF_POSITION, PBF_VELOCITY, PBF_DENSITY, PBF_COLOR } pbf_field;
 
 extern const kind_table PBF_KIND;
 
+double pbf_longest_side(const pbf_params *params);
+
 /* How many particles the block holds along one axis. */
 int64_t pbf_block_side(const pbf_block *block, int axis, double spacing);
 int64_t pbf_block_particles(const pbf_block *block, double spacing);

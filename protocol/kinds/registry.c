@@ -1,10 +1,12 @@
 #include "kinds/kind.h"
 #include "kinds/pbf.h"
+#include "kinds/spring.h"
 
 #include <string.h>
 
 const kind_table *const KINDS[] = {
     &PBF_KIND,
+    &SPRING_KIND,
 };
 const size_t KIND_COUNT = COUNT_OF(KINDS);
 

@@ -166,7 +166,7 @@ bool wire_read_record(const kind_record *record, const json_t *map, const wire_p
     *given = 0;
     const char *name = NULL, *dot = *place->path ? "." : "";
     json_t *value = NULL;
-    json_object_foreach((json_t *)map, name, value) {
+    json_object_foreach ((json_t *)map, name, value) {
         if (is_among(place->others, name))
             continue;
         char path[PATH_SIZE];

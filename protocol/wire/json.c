@@ -35,7 +35,7 @@ static bool short_form_is_exact(const json_t *value) {
             return false;
     const char *key = NULL;
     json_t *member = NULL;
-    json_object_foreach((json_t *)value, key, member) {
+    json_object_foreach ((json_t *)value, key, member) {
         if (!short_form_is_exact(member))
             return false;
     }

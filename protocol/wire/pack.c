@@ -26,7 +26,7 @@ static void pack_value(msgpack_packer *packer, const json_t *value) {
     switch (json_typeof(value)) {
     case JSON_OBJECT:
         msgpack_pack_map(packer, json_object_size(value));
-        json_object_foreach((json_t *)value, key, member) {
+        json_object_foreach ((json_t *)value, key, member) {
             pack_text(packer, key);
             pack_value(packer, member);
         }

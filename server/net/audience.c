@@ -25,7 +25,7 @@ void audience_show(audience *self, packet *frame) {
     packet_release(*slot);
     *slot = frame;
     self->newest_seq = frame->seq;
-    LIST_EACH(link, &self->clients) {
+    LIST_EACH (link, &self->clients) {
         websocket_frame_came(client_of(link));
     }
 }
@@ -36,14 +36,14 @@ packet *audience_frame(const audience *self, int64_t seq) {
 }
 
 void audience_tell(audience *self, json_t *message) {
-    LIST_EACH(link, &self->clients) {
+    LIST_EACH (link, &self->clients) {
         websocket_send(client_of(link), json_incref(message), false);
     }
     json_decref(message);
 }
 
 void audience_dismiss(audience *self, close_code code, const char *reason) {
-    LIST_EACH(link, &self->clients) {
+    LIST_EACH (link, &self->clients) {
         websocket_close(client_of(link), code, reason);
     }
 }

@@ -100,8 +100,8 @@ static bool serve(server *self, const loop_def *def, failure *why) {
     self->service.registry = registry_create(&sessions, why);
     if (!self->service.registry)
         return false;
-    bool ok =
-        (!def->demo || demo_open(&sessions, open_demo, &self->service, why)) && announce(self, why);
+    bool ok = (!def->demo || demo_open(self->service.registry, open_demo, &self->service, why)) &&
+              announce(self, why);
     if (!ok)
         begin_stop(self);
     uv_run(&self->loop, UV_RUN_DEFAULT);

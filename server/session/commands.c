@@ -93,11 +93,15 @@ static bool start_step(session *self, wire_command *command, request *asked, fai
     return true;
 }
 
-static bool remove_named(session *self, uint64_t client, const char *name, failure *why) {
-    if (!sim_pointers_remove(&self->state->pointers, client, name))
-        return FAIL(why, FAILURE_NOT_FOUND, "name is \"%s\", but %s has no pointer of that name",
-                    name, client ? "this connection" : "the session");
-    return true;
+static bool remove_named(session *self, sim_context *context, uint64_t client,
+                         const remove_arguments *arguments, failure *why) {
+    const char *name = arguments->name;
+    if (sim_pointers_remove(&self->state->pointers, client, name))
+        return true;
+    if (self->solver->remove)
+        return self->solver->remove(context, self->state, name, why);
+    return FAIL(why, FAILURE_NOT_FOUND, "name is \"%s\", but %s has no pointer of that name", name,
+                client ? "this connection" : "the session");
 }
 
 /* Marks the session as changed if `ok`, and returns it. */
@@ -128,10 +132,9 @@ static bool apply(session *self, sim_context *context, uint64_t client, wire_com
     case OP_POINTER:
         return shows(self, sim_pointers_place(&self->state->pointers, client, arguments, why));
     case OP_REMOVE:
-        return shows(self,
-                     remove_named(self, client, ((const remove_arguments *)arguments)->name, why));
+        return shows(self, remove_named(self, context, client, arguments, why));
     default:
-        return shows(self, self->solver->apply(self->state, command->op, arguments, why));
+        return shows(self, self->solver->apply(context, self->state, command->op, arguments, why));
     }
 }
 
@@ -185,7 +188,7 @@ void commands_after_tick(session *self, sim_context *context) {
 
 void commands_forget_client(session *self, uint64_t client) {
     shows(self, sim_pointers_remove(&self->state->pointers, client, NULL));
-    LIST_EACH(link, &self->scheduled) {
+    LIST_EACH (link, &self->scheduled) {
         scheduled *item = scheduled_of(link);
         common_op code = item->command.code;
         if (item->client == client && (code == OP_POINTER || code == OP_REMOVE)) {

@@ -4,22 +4,27 @@
 
 #include <math.h>
 
-/* Of a tick, for all the demos; the first gets two shares. The rest is left for a viewer on the
- * same machine, and for the splash, which costs more than the start that is timed here. */
+/* Of a tick, for all the demos that have a knob; the first gets two shares. The rest is left for a
+ * viewer on the same machine, and for the splash, which costs more than the start that is timed
+ * here. */
 static const double DEMO_LOAD = 0.45;
 
 static const double KNOB_STEP = 1.1;
 enum { TIMED_TICKS = 4, MOST_KNOB_STEPS = 14 };
 
-/* The preset's definition with its knob scaled, to two digits. */
+/* The preset's definition as the demo shows it, with its knob scaled, to two digits. */
 static bool define(const kind_preset *preset, double scale, wire_definition *definition,
                    failure *why) {
-    json_t *params = json_loads(preset->params, 0, NULL);
-    double value = scale * json_number_value(json_object_get(params, preset->demo_knob));
-    json_decref(params);
-    double unit = pow(10, 1 - floor(log10(value)));
-    json_t *message = json_pack("{ss s{sf}}", "preset", preset->name, "params", preset->demo_knob,
-                                round(value * unit) / unit);
+    const kind_demo *demo = &preset->demo;
+    json_t *params = json_loads(demo->params ? demo->params : "{}", 0, NULL);
+    if (demo->knob) {
+        json_t *own = json_loads(preset->params, 0, NULL);
+        double value = scale * json_number_value(json_object_get(own, demo->knob));
+        double unit = pow(10, 1 - floor(log10(value)));
+        params = wire_with(params, demo->knob, json_real(round(value * unit) / unit));
+        json_decref(own);
+    }
+    json_t *message = json_pack("{ss so}", "preset", preset->name, "params", params);
     bool ok = message ? wire_read_definition(message, definition, why) : failure_no_memory(why);
     json_decref(message);
     return ok;
@@ -47,7 +52,7 @@ static bool fit(sim_context *context, const registry_limits *limits, const kind_
     double work_seconds = 0;
     if (!define(preset, 1, definition, why) || !time_work(context, definition, &work_seconds, why))
         return false;
-    for (int step = 1; step <= MOST_KNOB_STEPS; step++) {
+    for (int step = 1; preset->demo.knob && step <= MOST_KNOB_STEPS; step++) {
         sim_needs needs = sim_find_solver(definition->kind)->measure(definition->params);
         if (needs.work * work_seconds <= share * DEMO_LOAD * SESSION_TICK_SECONDS &&
             needs.particles <= (double)limits->particles &&
@@ -60,24 +65,45 @@ static bool fit(sim_context *context, const registry_limits *limits, const kind_
     return true;
 }
 
-bool demo_open(const registry_def *server, demo_opener *open, void *data, failure *why) {
+static bool send_commands(registry *all, const kind_preset *preset, failure *why) {
+    session *target = registry_find(all, preset->name, why);
+    json_t *commands = json_loads(preset->demo.commands ? preset->demo.commands : "[]", 0, NULL);
+    bool ok = target && (commands || failure_no_memory(why));
+    for (size_t i = 0; ok && i < json_array_size(commands); i++) {
+        request *asked = request_create(REQUEST_COMMAND, 0);
+        ok = asked ? wire_read_command(target->definition.kind, json_array_get(commands, i),
+                                       &asked->command, why)
+                   : failure_no_memory(why);
+        if (ok)
+            scheduler_submit(all->scheduler, target, asked);
+        else
+            request_destroy(asked);
+    }
+    json_decref(commands);
+    return ok;
+}
+
+bool demo_open(registry *all, demo_opener *open, void *data, failure *why) {
     enum { MOST_DEMOS = 16 };
     const kind_preset *presets[MOST_DEMOS];
     wire_definition definitions[MOST_DEMOS] = {0};
-    size_t count = 0;
+    size_t count = 0, shares = 1;
     for (size_t k = 0; k < KIND_COUNT; k++)
         for (size_t i = 0; i < KINDS[k]->preset_count && count < MOST_DEMOS; i++)
-            if (KINDS[k]->presets[i].demo_knob)
+            if (KINDS[k]->presets[i].demo.shown) {
                 presets[count++] = &KINDS[k]->presets[i];
-    sim_context *context = sim_context_create(&server->backend, why);
+                shares += KINDS[k]->presets[i].demo.knob != NULL;
+            }
+    sim_context *context = sim_context_create(&all->def.backend, why);
     bool ok = context != NULL;
     /* All are timed before any runs. */
     for (size_t i = 0; ok && i < count; i++)
-        ok = fit(context, &server->limits, presets[i], (i ? 1.0 : 2.0) / (double)(count + 1),
+        ok = fit(context, &all->def.limits, presets[i], (i ? 1.0 : 2.0) / (double)shares,
                  &definitions[i], why);
     sim_context_destroy(context);
     for (size_t i = 0; i < count; i++) {
-        ok = ok && open(data, presets[i]->name, &definitions[i], why);
+        ok = ok && open(data, presets[i]->name, &definitions[i], why) &&
+             send_commands(all, presets[i], why);
         wire_definition_free(&definitions[i]);
     }
     if (!ok)

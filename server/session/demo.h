@@ -6,4 +6,4 @@
 /* May take the definition. */
 typedef bool demo_opener(void *data, const char *name, wire_definition *definition, failure *why);
 
-bool demo_open(const registry_def *server, demo_opener *open, void *data, failure *why);
+bool demo_open(registry *all, demo_opener *open, void *data, failure *why);

@@ -104,7 +104,7 @@ static void balance_real_time(scheduler *lanes) {
     for (;;) {
         session *costliest = NULL;
         lanes->real_time_load = 0;
-        LIST_EACH(link, &lanes->real_time) {
+        LIST_EACH (link, &lanes->real_time) {
             session *self = session_of(link);
             if (!session_is_running(self)) {
                 leave_real_time(lanes, self);
@@ -163,7 +163,7 @@ static void run_real_time(lane *self) {
         double now = clock_seconds();
         bool tick = now >= due && just_served;
         self->held_count = 0;
-        LIST_EACH(link, &lanes->real_time) {
+        LIST_EACH (link, &lanes->real_time) {
             if (tick)
                 self->held[self->held_count++] = session_of(link);
             else if (session_of(link)->inbox.count)
@@ -187,7 +187,7 @@ static double claim_background(lane *self) {
     scheduler *lanes = self->owner;
     double now = clock_seconds(), next = INFINITY, seconds = 0;
     self->held_count = 0;
-    LIST_EACH(link, &lanes->queue) {
+    LIST_EACH (link, &lanes->queue) {
         session *candidate = session_of(link);
         if (!candidate->inbox.count && !wants_tick(self, candidate, now)) {
             if (wants_tick(self, candidate, INFINITY))

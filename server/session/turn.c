@@ -106,7 +106,7 @@ static bool must_wait(const session *self, const request *asked) {
                    asked->command.at == WIRE_AT_ONCE;
     if (!asked->client || cancels || asked->type == REQUEST_KEYFRAME)
         return false;
-    LIST_EACH(link, &self->steps) {
+    LIST_EACH (link, &self->steps) {
         if (request_of(link)->client == asked->client)
             return true;
     }
@@ -115,7 +115,7 @@ static bool must_wait(const session *self, const request *asked) {
 
 /* Returns whether a step ended, which may let earlier requests go. */
 static bool serve_in_order(const turn_tools *tools, session *self) {
-    LIST_EACH(link, &self->requests) {
+    LIST_EACH (link, &self->requests) {
         if (must_wait(self, request_of(link)))
             continue;
         size_t steps = self->steps.count;

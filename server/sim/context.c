@@ -4,6 +4,7 @@
 #include "sim/sim.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 sim_path sim_best_cpu_path(void) {
 #ifdef DECANT_AVX2
@@ -42,6 +43,13 @@ void sim_context_destroy(sim_context *context) {
     cuda_queue_destroy(context->queue);
     cpu_pool_destroy(context->pool);
     free(context);
+}
+
+bool sim_copy(sim_context *context, void *to, const void *from, size_t size, failure *why) {
+    if (context->queue)
+        return cuda_queue_copy(context->queue, to, from, size, why);
+    memcpy(to, from, size);
+    return true;
 }
 
 bool sim_context_is_lost(sim_context *context) {

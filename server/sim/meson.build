@@ -1,11 +1,14 @@
 sim_sources = files(
   'context.c', 'pointers.c', 'registry.c', 'self_test.c', 'sim.c', 'cpu/batch.c', 'cpu/pool.c',
   'pbf/cpu.c', 'pbf/fields.c', 'pbf/model.c', 'pbf/solver.c',
+  'spring/cpu.c', 'spring/drink.c', 'spring/grid.c', 'spring/model.c', 'spring/ops.c',
+  'spring/output.c', 'spring/solver.c',
 )
-avx2_sources = files('pbf/avx2.c', 'pbf/avx2_neighbours.c')
+avx2_sources = files('pbf/avx2.c', 'pbf/avx2_neighbours.c', 'spring/avx2.c')
 cuda_sources = {
   'queue': files('cuda/queue.cu'),
   'pbf': files('pbf/cuda.cu'),
+  'spring': files('spring/cuda.cu'),
 }
 
 sim_base_dep = declare_dependency(

@@ -1,10 +1,12 @@
 #include "sim/pbf/solver.h"
 #include "sim/sim.h"
+#include "sim/spring/solver.h"
 
 #include <assert.h>
 
 static const sim_solver *const SOLVERS[] = {
     &PBF_SOLVER,
+    &SPRING_SOLVER,
 };
 
 const sim_solver *sim_find_solver(const kind_table *kind) {

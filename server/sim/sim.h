@@ -60,7 +60,11 @@ struct sim_solver {
     void (*release)(sim_context *context, sim_state *state); /* also after a failed allocate */
     bool (*reset)(sim_context *context, sim_state *state, failure *why);
     /* One of the kind's own ops; NULL if it has none. A refused op changes nothing. */
-    bool (*apply)(sim_state *state, const kind_op *op, const void *arguments, failure *why);
+    bool (*apply)(sim_context *context, sim_state *state, const kind_op *op, const void *arguments,
+                  failure *why);
+    /* Takes away what an op named; NULL if none does. FAILURE_NOT_FOUND if there is no such thing.
+     */
+    bool (*remove)(sim_context *context, sim_state *state, const char *name, failure *why);
     bool (*step)(sim_context *context, sim_state *const *states, size_t count, failure *why);
     /* Adds the kind's channels to each `sample`. Only the next call may overwrite their values. */
     bool (*sample)(sim_context *context, sim_state *const *states, size_t count, failure *why);
@@ -89,6 +93,9 @@ bool sim_self_test(const sim_context_def *def, failure *why);
 
 sim_context *sim_context_create(const sim_context_def *def, failure *why);
 void sim_context_destroy(sim_context *context);
+
+/* Between the host and a back end's memory, either way. It waits until that is done. */
+bool sim_copy(sim_context *context, void *to, const void *from, size_t size, failure *why);
 
 /* After a sticky CUDA error nothing can run until the process restarts. */
 bool sim_context_is_lost(sim_context *context);

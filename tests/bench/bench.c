@@ -59,11 +59,10 @@ static void copy_array(sim_context *from_context, const pbf_state *from, sim_con
     size_t size = from->model.count * sizeof(vec);
     void *values = must_allocate(size);
     failure why;
-    must(from->backend->copy(from_context, values,
-                             velocity ? from->arrays.velocity : from->arrays.position, size,
-                             &why) &&
-             to->backend->copy(to_context, velocity ? to->arrays.velocity : to->arrays.position,
-                               values, size, &why),
+    must(sim_copy(from_context, values, velocity ? from->arrays.velocity : from->arrays.position,
+                  size, &why) &&
+             sim_copy(to_context, velocity ? to->arrays.velocity : to->arrays.position, values,
+                      size, &why),
          &why);
     free(values);
 }

@@ -42,7 +42,7 @@ static float *array_at(const pbf_state *state, size_t offset) {
 
 static void copy(const pair *both, void *to, const void *from, size_t size) {
     failure why;
-    must(both->got->backend->copy(both->context, to, from, size, &why), &why);
+    must(sim_copy(both->context, to, from, size, &why), &why);
 }
 
 static void *fetch(const pair *both, const void *from, size_t size) {

@@ -25,9 +25,10 @@ COUNTED(realloc, (void *old, size_t size), (old, size))
 static kind_table spoiling_kind;
 static sim_solver spoiling_solver;
 
-static bool spoil(sim_state *state, const kind_op *op, const void *arguments, failure *why) {
+static bool spoil(sim_context *context, sim_state *state, const kind_op *op, const void *arguments,
+                  failure *why) {
     (void)op, (void)arguments, (void)why;
-    scene_poison(NULL, state);
+    scene_poison(context, state);
     return true;
 }
 

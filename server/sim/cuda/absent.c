@@ -17,6 +17,11 @@ void cuda_queue_destroy(cuda_queue *queue) {
     (void)queue;
 }
 
+bool cuda_queue_copy(cuda_queue *queue, void *to, const void *from, size_t size, failure *why) {
+    (void)queue, (void)to, (void)from, (void)size;
+    return sim_find_device(NULL, why);
+}
+
 bool cuda_queue_is_lost(cuda_queue *queue) {
     (void)queue;
     return false;

@@ -49,6 +49,11 @@ bool cuda_finish(cuda_queue *queue, bool ok, failure *why);
 /* Makes both staging areas at least this large. They move only when they grow. */
 bool cuda_reserve_staging(cuda_queue *queue, size_t size, failure *why);
 
+/* The host's side of a place in the device's staging area. */
+template <typename Item> Item *cuda_staged(const cuda_queue *queue, const Item *on_device) {
+    return (Item *)(queue->staged_on_host + ((const char *)on_device - queue->staged_on_device));
+}
+
 /* Enqueues what `recorder` would. `plan` must hold all that the launches depend on, with its
  * padding zeroed: the same bytes replay the same graph. */
 bool cuda_run_graph(cuda_queue *queue, cuda_recorder *recorder, const void *plan, size_t plan_size,

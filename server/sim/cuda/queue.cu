@@ -122,6 +122,10 @@ bool cuda_finish(cuda_queue *queue, bool ok, failure *why) {
            ok;
 }
 
+bool cuda_queue_copy(cuda_queue *queue, void *to, const void *from, size_t size, failure *why) {
+    return cuda_finish(queue, cuda_copy(queue, to, from, size, why), why);
+}
+
 bool cuda_reserve_staging(cuda_queue *queue, size_t size, failure *why) {
     if (size <= queue->staging_size)
         return true;

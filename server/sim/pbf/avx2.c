@@ -71,7 +71,7 @@ static void find_lambda(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
     for (uint32_t i = first; i < end; i += PBF_CPU_LANES) {
         vec8 p = vec8_load(&arrays.guess[i]), sum = vec8_zero();
         __m256 weight = splat(1), squares = splat(0);
-        EACH_ROW(&arrays, i) {
+        EACH_ROW (&arrays, i) {
             vec8 d = vec8_sub(p, vec8_gather(arrays.guess, row));
             __m256 r2 = pair_square(d), t = 1 - r2;
             spiky8 gradient = spiky(r2);
@@ -114,7 +114,7 @@ AVX2_INLINE void correct_range(const pbf_cpu_job *job, uint32_t first, uint32_t 
     const __m256 repulsion = splat(-job->model.repulsion);
     for (uint32_t i = first; i < end; i += PBF_CPU_LANES) {
         vec8 p = vec8_load(&arrays.field[i]), sum = vec8_zero();
-        EACH_ROW(&arrays, i) {
+        EACH_ROW (&arrays, i) {
             vec8 other = vec8_gather(arrays.field, row), d = vec8_sub(p, other);
             __m256 r2 = pair_square(d), pressure = p.w + other.w;
             if (repelled) {
@@ -145,7 +145,7 @@ AVX2_INLINE void smooth_range(const pbf_cpu_job *job, uint32_t first, uint32_t e
     for (uint32_t i = first; i < end; i += PBF_CPU_LANES) {
         vec8 p = vec8_load(&arrays.guess[i]), v = vec8_load(&arrays.motion[i]);
         vec8 pull = vec8_zero(), curl = pull;
-        EACH_ROW(&arrays, i) {
+        EACH_ROW (&arrays, i) {
             vec8 d = vec8_sub(p, vec8_gather(arrays.guess, row));
             vec8 other = vec8_gather(arrays.motion, row), relative = vec8_sub(other, v);
             __m256 r2 = pair_square(d);
@@ -174,7 +174,7 @@ static void confine(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
     const pbf_arrays arrays = job->arrays;
     for (uint32_t i = first; i < end; i += PBF_CPU_LANES) {
         vec8 p = vec8_load(&arrays.field[i]), toward = vec8_zero();
-        EACH_ROW(&arrays, i) {
+        EACH_ROW (&arrays, i) {
             vec8 other = vec8_gather(arrays.field, row), d = vec8_sub(p, other);
             toward = vec8_madd(toward, (p.w - other.w) * spiky(pair_square(d)).slope, d);
         }

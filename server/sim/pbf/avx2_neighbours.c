@@ -117,7 +117,7 @@ AVX2_INLINE uint32_t pick_neighbours(const candidates *found, vec at, uint32_t i
 static uint32_t search_portably(const pbf_cpu_job *job, uint32_t i, uint32_t *list) {
     pbf_find_neighbours(&job->model, &job->arrays, i, LANES);
     uint32_t count = 0;
-    PBF_EACH_NEIGHBOUR(&job->arrays, i, LANES) {
+    PBF_EACH_NEIGHBOUR (&job->arrays, i, LANES) {
         list[count++] = *entry;
     }
     return count;

@@ -146,13 +146,6 @@ static bool quantise(sim_context *context, sim_state *const *states, size_t coun
     return true;
 }
 
-static bool copy(sim_context *context, void *to, const void *from, size_t size, failure *why) {
-    (void)context;
-    (void)why;
-    memcpy(to, from, size);
-    return true;
-}
-
 static bool allocate(sim_context *context, pbf_state *state, failure *why) {
     (void)context;
     pbf_arrays *arrays = &state->arrays;
@@ -180,5 +173,5 @@ static void release(sim_context *context, pbf_state *state) {
 }
 
 const pbf_backend PBF_CPU = {
-    PBF_CPU_LANES, allocate, release, copy, step, run_stage_alone, quantise,
+    PBF_CPU_LANES, allocate, release, step, run_stage_alone, quantise,
 };

@@ -25,10 +25,6 @@ static uint32_t larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
-template <typename Item> static Item *on_host(const cuda_queue *queue, const Item *on_device) {
-    return (Item *)(queue->staged_on_host + ((const char *)on_device - queue->staged_on_device));
-}
-
 static void write_members(const cuda_queue *queue, sim_state *const *states,
                           const tick_plan *plan) {
     const pbf_batch *batch = &plan->batch;
@@ -36,21 +32,21 @@ static void write_members(const cuda_queue *queue, sim_state *const *states,
     for (uint32_t k = 0; k < plan->members; k++) {
         const pbf_state *state = (const pbf_state *)states[k];
         const pbf_model *model = &state->model;
-        on_host(queue, batch->members)[k] = {*model,
-                                             state->arrays,
-                                             state->cell_tally,
-                                             state->tile_totals,
-                                             state->device_rows,
-                                             block,
-                                             tile,
-                                             tiles_of(model),
-                                             sweep};
-        on_host(queue, batch->diverged)[k] = 0;
+        cuda_staged(queue, batch->members)[k] = {*model,
+                                                 state->arrays,
+                                                 state->cell_tally,
+                                                 state->tile_totals,
+                                                 state->device_rows,
+                                                 block,
+                                                 tile,
+                                                 tiles_of(model),
+                                                 sweep};
+        cuda_staged(queue, batch->diverged)[k] = 0;
         for (uint32_t end = block + blocks_of(model); block < end; block++)
-            on_host(queue, batch->block_owner)[block] = k;
+            cuda_staged(queue, batch->block_owner)[block] = k;
         for (uint32_t end = tile + tiles_of(model); tile < end; tile++)
-            on_host(queue, batch->tile_owner)[tile] = k;
-        pbf_write_sweeps(state, on_host(queue, batch->sweeps) + sweep);
+            cuda_staged(queue, batch->tile_owner)[tile] = k;
+        pbf_write_sweeps(state, cuda_staged(queue, batch->sweeps) + sweep);
         sweep += model->sweep_count;
     }
 }
@@ -152,7 +148,7 @@ static bool step(sim_context *context, sim_state *const *states, size_t count, f
     tick_plan plan;
     bool ok = send_batch(queue, states, count, &plan, why) &&
               cuda_run_graph(queue, record_tick, &plan, sizeof plan, why) &&
-              cuda_copy(queue, on_host(queue, plan.batch.diverged), plan.batch.diverged,
+              cuda_copy(queue, cuda_staged(queue, plan.batch.diverged), plan.batch.diverged,
                         count * sizeof(uint32_t), why);
     /* A sort that was cut short leaves tallies, which would send the next one out of bounds. */
     for (size_t k = 0; !ok && k < count; k++)
@@ -160,7 +156,7 @@ static bool step(sim_context *context, sim_state *const *states, size_t count, f
     if (!cuda_finish(queue, ok, why))
         return false;
     for (size_t k = 0; k < count; k++)
-        states[k]->diverged = on_host(queue, plan.batch.diverged)[k];
+        states[k]->diverged = cuda_staged(queue, plan.batch.diverged)[k];
     return true;
 }
 
@@ -184,10 +180,6 @@ static bool quantise(sim_context *context, sim_state *const *states, size_t coun
                            pbf_rows_size(&state->model), why);
     }
     return cuda_finish(context->queue, run.ok, why);
-}
-
-static bool copy(sim_context *context, void *to, const void *from, size_t size, failure *why) {
-    return cuda_finish(context->queue, cuda_copy(context->queue, to, from, size, why), why);
 }
 
 static bool allocate(sim_context *context, pbf_state *state, failure *why) {
@@ -220,4 +212,4 @@ static void release(sim_context *context, pbf_state *state) {
     cuda_release_pinned(queue, state->quantised);
 }
 
-const pbf_backend PBF_CUDA = {PBF_CUDA_LANES, allocate, release, copy, step, run_stage, quantise};
+const pbf_backend PBF_CUDA = {PBF_CUDA_LANES, allocate, release, step, run_stage, quantise};

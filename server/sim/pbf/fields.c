@@ -56,13 +56,12 @@ static bool write_field(sim_context *context, const pbf_state *state, pbf_field 
         write_colors(state->base.params, out);
         return true;
     }
-    if (!state->backend->copy(context, scratch, state->arrays.position, size, why))
+    if (!sim_copy(context, scratch, state->arrays.position, size, why))
         return false;
     if (field == PBF_DENSITY)
         return write_densities(&state->model, scratch, out, why);
     vec *values = field == PBF_VELOCITY ? scratch + count : scratch;
-    if (field == PBF_VELOCITY &&
-        !state->backend->copy(context, values, state->arrays.velocity, size, why))
+    if (field == PBF_VELOCITY && !sim_copy(context, values, state->arrays.velocity, size, why))
         return false;
     write_vectors(scratch, values, count, (float)pbf_unit(state->base.params), out);
     return true;

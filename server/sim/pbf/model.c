@@ -26,10 +26,7 @@ static vec scaled(const double v[3], double scale) {
 }
 
 float pbf_quantum(const pbf_params *params) {
-    /* Rounding to a multiple errs by half of it. The rest of `precision` is left for the roundings
-     * of floats on the way to the viewer. */
-    double longest = fmax(params->size[0], fmax(params->size[1], params->size[2]));
-    return (float)(2 * (params->common.precision * (1 - 0x1p-21) - longest * 0x1p-21));
+    return kind_quantum(&params->common, pbf_longest_side(params));
 }
 
 void pbf_refresh_model(pbf_state *state) {

@@ -171,7 +171,7 @@ SIM_INLINE void pbf_find_lambda(const pbf_model *model, const pbf_arrays *arrays
                                 uint32_t lanes) {
     vec p = vec_load(&arrays->guess[i]), sum = vec_make(0, 0, 0, 0);
     float weight = 1, squares = 0;
-    PBF_EACH_NEIGHBOUR(arrays, i, lanes) {
+    PBF_EACH_NEIGHBOUR (arrays, i, lanes) {
         vec d = vec_sub(p, pbf_neighbour(arrays->guess, entry));
         float r2 = vec_dot(d, d), slope = pbf_spiky(r2);
         weight += pbf_poly6(r2);
@@ -191,7 +191,7 @@ SIM_INLINE void pbf_correct(const pbf_model *model, const pbf_arrays *arrays,
                             const pbf_sweep *sweeps, uint32_t substep, uint32_t i, uint32_t lanes) {
     vec p = vec_load(&arrays->field[i]), sum = vec_make(0, 0, 0, 0);
     float repulsion = model->repulsion;
-    PBF_EACH_NEIGHBOUR(arrays, i, lanes) {
+    PBF_EACH_NEIGHBOUR (arrays, i, lanes) {
         vec other = pbf_neighbour(arrays->field, entry), d = vec_sub(p, other);
         float r2 = vec_dot(d, d), weight = pbf_poly6(r2), square = weight * weight;
         sum = vec_madd(sum, (p.w + other.w - repulsion * square * square) * pbf_spiky(r2), d);
@@ -219,7 +219,7 @@ SIM_INLINE void pbf_smooth(const pbf_model *model, const pbf_arrays *arrays, uin
     vec p = vec_load(&arrays->guess[i]), v = vec_load(&arrays->motion[i]);
     vec pull = vec_make(0, 0, 0, 0), curl = pull;
     bool confined = model->confinement > 0;
-    PBF_EACH_NEIGHBOUR(arrays, i, lanes) {
+    PBF_EACH_NEIGHBOUR (arrays, i, lanes) {
         vec d = vec_sub(p, pbf_neighbour(arrays->guess, entry));
         vec other = pbf_neighbour(arrays->motion, entry), relative = vec_sub(other, v);
         float r2 = vec_dot(d, d);
@@ -239,7 +239,7 @@ SIM_INLINE void pbf_smooth(const pbf_model *model, const pbf_arrays *arrays, uin
 SIM_INLINE void pbf_confine(const pbf_model *model, const pbf_arrays *arrays, uint32_t i,
                             uint32_t lanes) {
     vec p = vec_load(&arrays->field[i]), toward = vec_make(0, 0, 0, 0);
-    PBF_EACH_NEIGHBOUR(arrays, i, lanes) {
+    PBF_EACH_NEIGHBOUR (arrays, i, lanes) {
         vec other = pbf_neighbour(arrays->field, entry), d = vec_sub(p, other);
         toward = vec_madd(toward, (p.w - other.w) * pbf_spiky(vec_dot(d, d)), d);
     }

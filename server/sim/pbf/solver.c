@@ -82,11 +82,11 @@ static bool reset(sim_context *context, sim_state *base, failure *why) {
     vec *values = calloc(state->model.count + 1, sizeof(vec));
     if (!values)
         return failure_no_memory(why);
-    bool ok = state->backend->copy(context, state->arrays.velocity, values, size, why);
+    bool ok = sim_copy(context, state->arrays.velocity, values, size, why);
     uint32_t number = 0;
     for (int64_t b = 0; b < params->block_count; b++)
         number = fill_block(params, &params->blocks[b], number, values);
-    ok = ok && state->backend->copy(context, state->arrays.position, values, size, why);
+    ok = ok && sim_copy(context, state->arrays.position, values, size, why);
     free(values);
     return ok;
 }
@@ -113,9 +113,8 @@ static void describe(pbf_state *state) {
     sample_add_plain(sample, "spacing", 1, 1, &state->shown_spacing);
     sample_add_plain(sample, "color_runs", (uint32_t)params->block_count, 4,
                      state->shown_colors[0]);
-    sample->channels[sample->channel_count++] = (sample_channel){
-        "position", CODING_POINTS, state->model.count, 3, pbf_quantum(params), state->quantised,
-    };
+    sample_add_points(sample, "position", CODING_POINTS, state->model.count, 3, pbf_quantum(params),
+                      state->quantised);
 }
 
 static bool sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {

@@ -25,8 +25,6 @@ struct pbf_backend {
     uint32_t lanes;
     bool (*allocate)(sim_context *context, pbf_state *state, failure *why);
     void (*release)(sim_context *context, pbf_state *state);
-    /* Between the host and one of `arrays`, either way. */
-    bool (*copy)(sim_context *context, void *to, const void *from, size_t size, failure *why);
     bool (*step)(sim_context *context, sim_state *const *states, size_t count, failure *why);
     /* One stage of the first substep alone, so that it can be checked and timed. */
     bool (*run_stage)(sim_context *context, sim_state *const *states, size_t count, pbf_stage stage,

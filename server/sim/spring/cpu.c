@@ -1,0 +1,71 @@
+/* The CPU back end. A glass is never worth more than one thread, so threads share out the glasses.
+ */
+#include "sim/cpu/batch.h"
+#include "sim/spring/cpu_team.h"
+
+/* Claiming a task costs about as much as a tenth of a small glass. */
+enum { GLASSES_IN_A_TASK = 4 };
+
+typedef struct {
+    sim_state *const *states;
+    size_t count;
+    sim_path path;
+    void (*work)(spring_state *state, sim_path path);
+} batch;
+
+static void run_task(void *data, size_t task) {
+    const batch *all = data;
+    for (size_t i = task * GLASSES_IN_A_TASK; i < (task + 1) * GLASSES_IN_A_TASK && i < all->count;
+         i++)
+        all->work((spring_state *)all->states[i], all->path);
+}
+
+static bool run_batch(sim_context *context, batch all) {
+    cpu_pool_run(context->pool, (all.count + GLASSES_IN_A_TASK - 1) / GLASSES_IN_A_TASK, run_task,
+                 &all);
+    return true;
+}
+
+static void step_one(spring_state *state, sim_path path) {
+    spring_touch touches[SPRING_MOST_TOUCHES];
+    spring_begin_tick(state, touches);
+    void (*tick)(const spring_model *, const spring_touch *, spring_motion *) = spring_tick_alone;
+#ifdef DECANT_AVX2
+    tick = path == SIM_AVX2 ? spring_avx2_tick : tick;
+#endif
+    (void)path;
+    tick(&state->model, touches, state->motion);
+    state->base.diverged = state->motion->diverged;
+}
+
+static bool step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    (void)why;
+    return run_batch(context, (batch){states, count, context->path, step_one});
+}
+
+static void quantise_one(spring_state *state, sim_path path) {
+    (void)path;
+    const spring_model *model = &state->model;
+    for (uint32_t node = 0; node < model->grid.side * model->grid.side; node++)
+        spring_quantise_node(model, state->motion, node, state->quantised);
+    for (uint32_t k = 0; k < model->ice_count; k++)
+        spring_quantise_ice(model, state->motion, k, state->quantised);
+}
+
+static bool quantise(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    (void)why;
+    return run_batch(context, (batch){states, count, context->path, quantise_one});
+}
+
+static bool allocate(sim_context *context, spring_state *state, failure *why) {
+    (void)context;
+    state->motion = cpu_allocate(spring_memory_size(state->model.grid));
+    return state->motion || failure_no_memory(why);
+}
+
+static void release(sim_context *context, spring_state *state) {
+    (void)context;
+    cpu_release(state->motion);
+}
+
+const spring_backend SPRING_CPU = {allocate, release, step, quantise};

@@ -1,0 +1,130 @@
+/* The CUDA back end: one launch for all glasses, and a block for each. A glass's substeps and
+ * iterations all run inside it, on shared memory, so there is nothing for a graph to save. */
+#include "sim/cuda/device.cuh"
+#include "sim/spring/solver.h"
+
+#include <string.h>
+
+/* Two warps: the default glass has 16 slots of each parity, and the largest has 2,080. */
+enum { TEAM = 64 };
+
+#define TEAM_EACH(i, count) for (uint32_t i = threadIdx.x; (i) < (count); (i) += TEAM)
+#define TEAM_SYNC() __syncthreads()
+#define TEAM_FUNCTION static __device__ inline
+
+/* Every thread adds the same partial results in the same order. */
+static __device__ vec team_summarise(const float *values, const float *area, uint32_t count) {
+    __shared__ vec partial[TEAM];
+    vec own = vec_make(0, INFINITY, -INFINITY, 0);
+    TEAM_EACH (i, count) {
+        own.x += area[i] * values[i];
+        if (area[i] > 0)
+            own = vec_make(own.x, fminf(own.y, values[i]), fmaxf(own.z, values[i]), 0);
+    }
+    partial[threadIdx.x] = own;
+    __syncthreads();
+    vec all = partial[0];
+    for (uint32_t k = 1; k < TEAM && k < count; k++)
+        all = vec_make(all.x + partial[k].x, fminf(all.y, partial[k].y), fmaxf(all.z, partial[k].z),
+                       0);
+    return all;
+}
+
+#include "sim/spring/tick.h"
+
+struct spring_member {
+    spring_model model;
+    spring_motion *motion;
+    uint32_t first; /* of its touches, or of its quantised values */
+};
+
+static __global__ void __launch_bounds__(TEAM)
+    tick_kernel(const spring_member *members, const spring_touch *touches, uint32_t *diverged) {
+    __shared__ spring_workspace work;
+    const spring_member member = members[blockIdx.x];
+    spring_job job = {&member.model, touches + member.first, member.motion, &work};
+    spring_tick(&job);
+    if (threadIdx.x == 0)
+        diverged[blockIdx.x] = member.motion->diverged;
+}
+
+static __global__ void __launch_bounds__(TEAM)
+    quantise_kernel(const spring_member *members, int32_t *out) {
+    const spring_member member = members[blockIdx.x];
+    TEAM_EACH (node, member.model.grid.side * member.model.grid.side)
+        spring_quantise_node(&member.model, member.motion, node, out + member.first);
+    TEAM_EACH (k, SPRING_MOST_ICE)
+        spring_quantise_ice(&member.model, member.motion, k, out + member.first);
+}
+
+/* The staging area holds the members, their touches, and then the flags that come back. */
+static bool step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    cuda_queue *queue = context->queue;
+    size_t most_touches = 0;
+    for (size_t k = 0; k < count; k++)
+        most_touches +=
+            states[k]->pointers.count + ((const spring_state *)states[k])->drink.pour_count;
+    size_t sent = count * sizeof(spring_member) + most_touches * sizeof(spring_touch);
+    if (!cuda_reserve_staging(queue, sent + count * sizeof(uint32_t), why))
+        return false;
+    const spring_member *members = (const spring_member *)queue->staged_on_device;
+    const spring_touch *touches = (const spring_touch *)(members + count);
+    uint32_t *diverged = (uint32_t *)(queue->staged_on_device + sent), first = 0;
+    for (size_t k = 0; k < count; k++) {
+        spring_state *state = (spring_state *)states[k];
+        spring_begin_tick(state, cuda_staged(queue, touches) + first);
+        cuda_staged(queue, members)[k] = {state->model, state->motion, first};
+        first += state->model.touch_count;
+    }
+    bool ok =
+        cuda_copy(queue, queue->staged_on_device, queue->staged_on_host, sent, why) &&
+        cuda_launch(queue, why, tick_kernel, (uint32_t)count, TEAM, members, touches, diverged) &&
+        cuda_copy(queue, cuda_staged(queue, diverged), diverged, count * sizeof *diverged, why);
+    if (!cuda_finish(queue, ok, why))
+        return false;
+    for (size_t k = 0; k < count; k++)
+        states[k]->diverged = cuda_staged(queue, diverged)[k];
+    return true;
+}
+
+/* A glass's values are a few hundred bytes, so all come back in one copy and are handed out here.
+ */
+static bool quantise(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    cuda_queue *queue = context->queue;
+    size_t sent = count * sizeof(spring_member), values = 0;
+    for (size_t k = 0; k < count; k++)
+        values += spring_quantised_count(((const spring_state *)states[k])->model.grid);
+    if (!cuda_reserve_staging(queue, sent + values * sizeof(int32_t), why))
+        return false;
+    const spring_member *members = (const spring_member *)queue->staged_on_device;
+    int32_t *out = (int32_t *)(queue->staged_on_device + sent);
+    for (uint32_t k = 0, first = 0; k < count; k++) {
+        const spring_state *state = (const spring_state *)states[k];
+        cuda_staged(queue, members)[k] = {state->model, state->motion, first};
+        first += spring_quantised_count(state->model.grid);
+    }
+    bool ok = cuda_copy(queue, queue->staged_on_device, queue->staged_on_host, sent, why) &&
+              cuda_launch(queue, why, quantise_kernel, (uint32_t)count, TEAM, members, out) &&
+              cuda_copy(queue, cuda_staged(queue, out), out, values * sizeof *out, why);
+    if (!cuda_finish(queue, ok, why))
+        return false;
+    for (size_t k = 0; k < count; k++) {
+        const spring_state *state = (const spring_state *)states[k];
+        memcpy(state->quantised, cuda_staged(queue, out) + cuda_staged(queue, members)[k].first,
+               spring_quantised_count(state->model.grid) * sizeof *out);
+    }
+    return true;
+}
+
+static bool allocate(sim_context *context, spring_state *state, failure *why) {
+    size_t size = spring_memory_size(state->model.grid);
+    return cuda_finish(context->queue,
+                       cuda_allocate(context->queue, (void **)&state->motion, size, why), why);
+}
+
+static void release(sim_context *context, spring_state *state) {
+    cuda_release(context->queue, state->motion);
+    cuda_finish(context->queue, true, NULL);
+}
+
+const spring_backend SPRING_CUDA = {allocate, release, step, quantise};

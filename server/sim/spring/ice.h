@@ -1,0 +1,172 @@
+/* One cube of ice through one substep. It reads the others as they were, so all can move at once.
+ */
+#pragma once
+
+#include "sim/spring/surface.h"
+
+#define SPRING_ICE_DENSITY 0.917f /* of the drink's */
+#define SPRING_ICE_DRAG 9.0f      /* 1/s, under the surface */
+#define SPRING_ICE_RIGHTING 0.06f /* the pull that turns a face up, in gravities at its side */
+#define SPRING_ICE_GRIP 0.25f     /* the share of a contact's slip that becomes spin */
+
+/* In its own sides a second: the most that it gets from being pushed out of something. */
+#define SPRING_ICE_BOUNCE 6.0f
+
+SIM_INLINE vec spring_rotate(vec q, vec v) {
+    vec twice = vec_scale(vec_cross(q, v), 2);
+    return vec_madd(vec_madd(v, q.w, twice), 1, vec_cross(q, twice));
+}
+
+SIM_INLINE vec spring_unrotate(vec q, vec v) {
+    return spring_rotate(vec_with(q, -q.w), v);
+}
+
+/* How far the cube reaches along a unit direction. Its corners are melted round. */
+SIM_INLINE float spring_reach(const spring_ice *cube, vec direction) {
+    vec own = spring_unrotate(cube->rotation, direction);
+    return cube->position.w * (0.3f * (fabsf(own.x) + fabsf(own.y) + fabsf(own.z)) + 0.2f);
+}
+
+/* Gravity, buoyancy, the slope of a wave, and drag toward the swirl. The stiff parts are implicit,
+ * so that any gravity is stable. */
+SIM_INLINE void spring_float(const spring_model *model, const spring_motion *motion,
+                             spring_ice *cube) {
+    vec p = cube->position, surface = spring_surface_under(model, motion, p);
+    float size = p.w, g = model->gravity.w, dt = model->dt;
+    float depth = spring_level(model, motion->displaced) + surface.y - p.y;
+    float under = sim_clamp(depth / size + 0.5f, 0, 1), drag = SPRING_ICE_DRAG * under + 0.2f;
+    vec flow = vec_make(-model->swirl * p.z, 0, model->swirl * p.x, 0);
+    vec push = vec_madd(vec_scale(model->gravity, 1 - under / SPRING_ICE_DENSITY), drag, flow);
+    push = vec_madd(push, 0.5f * g * under,
+                    vec_sub(model->slope, vec_make(surface.x, 0, surface.z, 0)));
+    float bobbing = under > 0 && under < 1 ? g / size : 0;
+    vec v = vec_scale(vec_madd(cube->velocity, dt, push), 1 / (1 + dt * drag));
+    v.y /= 1 + dt * dt * bobbing;
+    cube->velocity = vec_with(v, under);
+
+    /* The gradient of the sum of fourth powers of "up" in the cube's frame, which peaks at a face.
+     */
+    vec up = vec_make(-surface.x, 1, -surface.z, 0);
+    up = vec_scale(up, 1 / sqrtf(vec_dot(up, up)));
+    vec own = spring_unrotate(cube->rotation, up);
+    vec face = vec_make(own.x * own.x * own.x, own.y * own.y * own.y, own.z * own.z * own.z, 0);
+    float righting = SPRING_ICE_RIGHTING * g / size, spin_drag = 0.3f * drag + 0.5f;
+    vec twist = vec_scale(vec_cross(spring_rotate(cube->rotation, face), up), righting);
+    twist.y -= spin_drag * under * model->swirl;
+    cube->spin =
+        vec_scale(vec_madd(cube->spin, dt, twist), 1 / (1 + dt * (spin_drag + dt * righting)));
+}
+
+/* Moves the cube `depth` along the contact's normal, and stops it closing on a thing that moves at
+ * `velocity`. With a `share` of 1/2 the other cube does the rest. */
+SIM_INLINE void spring_contact(const spring_model *model, spring_ice *cube, vec normal, float depth,
+                               vec velocity, float share) {
+    if (!(depth > 0))
+        return;
+    float size = cube->position.w;
+    vec relative = vec_sub(cube->velocity, velocity);
+    float closing = sim_at_least(-vec_dot(relative, normal), 0);
+    float change = share * (1.2f * closing +
+                            sim_at_most(0.1f * depth / model->dt, 0.1f * SPRING_ICE_BOUNCE * size));
+    cube->position = vec_with(vec_madd(cube->position, share * depth, normal), size);
+    cube->velocity = vec_with(vec_madd(cube->velocity, change, normal), cube->velocity.w);
+    /* Friction is bounded by how hard they press. */
+    vec slip = vec_madd(vec_cross(normal, relative), -0.5f * size,
+                        vec_madd(cube->spin, -vec_dot(cube->spin, normal), normal));
+    float grip = sim_at_most(change / (sqrtf(vec_dot(slip, slip)) + 1e-9f), 1);
+    cube->spin = vec_madd(cube->spin, SPRING_ICE_GRIP * grip * 2 / size, slip);
+}
+
+/* The unit direction of `offset`; w: its length. Things on the same spot part along `tie`. */
+SIM_INLINE vec spring_direction(vec offset, float tie) {
+    offset.x += 1e-6f * tie;
+    float length = sqrtf(vec_dot(offset, offset)) + 1e-12f;
+    return vec_with(vec_scale(offset, 1 / length), length);
+}
+
+SIM_INLINE void spring_bump_cubes(const spring_model *model, const spring_motion *motion,
+                                  uint32_t index, spring_ice *cube) {
+    for (uint32_t k = 0; k < model->ice_count; k++) {
+        const spring_ice *other = &motion->ice[k];
+        vec offset = vec_sub(cube->position, vec_madd(other->position, model->dt, other->velocity));
+        float size = cube->position.w, farthest = 0.72f * (size + other->position.w);
+        if (k == index || vec_dot(offset, offset) > farthest * farthest)
+            continue;
+        vec away = spring_direction(offset, k < index ? 1.0f : -1.0f);
+        float own_mass = size * size * size,
+              mass = other->position.w * other->position.w * other->position.w;
+        spring_contact(model, cube, away,
+                       spring_reach(cube, away) + spring_reach(other, away) - away.w,
+                       other->velocity, mass / (mass + own_mass));
+    }
+}
+
+SIM_INLINE vec spring_touch_at(const spring_model *model, const spring_touch *touch,
+                               uint32_t substep) {
+    return vec_madd(touch->from, (float)(substep + 1) / (float)model->substeps, touch->path);
+}
+
+/* A spoon is its ball and the upright handle above that. */
+SIM_INLINE void spring_bump_spoon(const spring_model *model, const spring_touch *spoon,
+                                  uint32_t substep, spring_ice *cube) {
+    vec offset = vec_sub(cube->position, spring_touch_at(model, spoon, substep));
+    float radius =
+        offset.y > spoon->from.w + cube->position.w / 2 ? 0.3f * spoon->from.w : spoon->from.w;
+    offset.y = sim_at_most(offset.y, 0);
+    vec away = spring_direction(offset, 1);
+    float speed = sqrtf(vec_dot(spoon->path, spoon->path)) * KIND_TICKS_PER_SECOND + 1e-9f;
+    float most = 10 * SPRING_ICE_BOUNCE * cube->position.w;
+    vec velocity = vec_scale(spoon->path, KIND_TICKS_PER_SECOND * sim_at_most(most / speed, 1));
+    float depth = radius + spring_reach(cube, away) - away.w;
+    spring_contact(model, cube, away, sim_at_most(depth, most * model->dt), velocity, 1);
+}
+
+/* The wall goes on above the rim, and there is a lid far above: no cube is ever lost. */
+SIM_INLINE void spring_bump_glass(const spring_model *model, spring_ice *cube) {
+    vec still = vec_make(0, 0, 0, 0), up = vec_make(0, 1, 0, 0), down = vec_make(0, -1, 0, 0);
+    vec inward = spring_direction(vec_make(-cube->position.x, 0, -cube->position.z, 0), 1);
+    /* The wall curves in to meet the corners on either side. */
+    float size = cube->position.w, side = 0.4f * size;
+    float room = sqrtf(model->radius * model->radius - side * side) - spring_reach(cube, inward);
+    spring_contact(model, cube, inward, inward.w - sim_at_least(room, 0), still, 1);
+    spring_contact(model, cube, up, spring_reach(cube, up) - cube->position.y, still, 1);
+    spring_contact(model, cube, down, cube->position.y - (2 * model->height + 2 * model->radius),
+                   still, 1);
+}
+
+SIM_INLINE spring_ice spring_move_ice(const spring_model *model, const spring_motion *motion,
+                                      const spring_touch *spoons, uint32_t substep,
+                                      uint32_t index) {
+    spring_ice cube = motion->ice[index];
+    spring_float(model, motion, &cube);
+    cube.position = vec_with(vec_madd(cube.position, model->dt, cube.velocity), cube.position.w);
+    vec q = cube.rotation, turn = vec_scale(cube.spin, model->dt / 2);
+    q = vec_with(vec_madd(vec_madd(q, q.w, turn), 1, vec_cross(turn, q)), q.w - vec_dot(turn, q));
+    float scale = 1 / sqrtf(vec_dot(q, q) + q.w * q.w);
+    cube.rotation = vec_with(vec_scale(q, scale), q.w * scale);
+    spring_bump_cubes(model, motion, index, &cube);
+    for (uint32_t k = 0; k < model->spoon_count; k++)
+        spring_bump_spoon(model, &spoons[k], substep, &cube);
+    spring_bump_glass(model, &cube);
+    /* However it is squeezed, no faster than twice a fall from the lid. */
+    float square = vec_dot(cube.velocity, cube.velocity);
+    float most = 16 * (model->gravity.w + 10) * (model->height + model->radius);
+    if (square > most)
+        cube.velocity = vec_with(vec_scale(cube.velocity, sqrtf(most / square)), cube.velocity.w);
+    return cube;
+}
+
+SIM_INLINE float spring_displaced(const spring_ice *cubes, uint32_t count) {
+    float volume = 0;
+    for (const spring_ice *cube = cubes; cube < cubes + count; cube++)
+        volume += cube->position.w * cube->position.w * cube->position.w * cube->velocity.w;
+    return volume;
+}
+
+/* Where a cube presses on the surface (x, z), how wide (y) and how deep (w). At rest it only raises
+ * the level; it dents while it plunges or is dragged, and draws the surface up as it rises. */
+SIM_INLINE vec spring_ice_dent(const spring_ice *cube) {
+    vec p = cube->position, v = cube->velocity;
+    float wet = sim_at_most(4 * v.w, 1), speed = 0.5f * sqrtf(v.x * v.x + v.z * v.z) - v.y;
+    return vec_make(p.x, 0.7f * p.w, p.z, sim_clamp(0.012f * wet * speed, -0.3f * p.w, 0.5f * p.w));
+}

@@ -1,0 +1,155 @@
+/* The host's part of a tick: pours, the shake and the spoons, and from them the solver's constants.
+ */
+#include "sim/spring/solver.h"
+
+static const double TICK = 1.0 / KIND_TICKS_PER_SECOND, STANDARD_GRAVITY = 9.81;
+
+enum { MOST_SUBSTEPS = 128 };
+
+/* In one substep: the most that the first mode turns, in radians; the most cells that a wave
+ * crosses; and the share of the springs' pull that the iterations may leave unfound. */
+static const double MOST_TURN = 0.2, MOST_CELLS = 0.5, MOST_UNSOLVED = 0.03;
+
+/* The share of implicit Euler's own damping that the first mode keeps. It covers what is unsolved.
+ */
+static const double KEPT_DAMPING = 0.12;
+
+/* A shake's sideways acceleration in gravities, and its two frequencies over the first mode's. */
+static const double SHAKE_STRENGTH = 0.35, SHAKE_X = 1.13, SHAKE_Z = 0.81;
+
+/* For each second: blending under a shake; blending and swirl from a spoon that moves a radius a
+ * second; and how fast the swirl and the boundaries calm down. */
+static const double SHAKE_BLEND = 4, STIR_BLEND = 0.18, STIR_GRIP = 0.8;
+static const double SWIRL_DRAG = 0.6, CALMING = 0.8, FASTEST_STIR = 25;
+
+static double strength_of(const double v[3]) {
+    return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+}
+
+double spring_slosh_frequency(const spring_params *params, double depth) {
+    double k = SPRING_FIRST_MODE / params->radius;
+    return sqrt(strength_of(params->common.gravity) * k * tanh(k * depth));
+}
+
+uint32_t spring_substeps(const spring_params *params, double *frequency) {
+    double turn = MOST_TURN;
+    if (params->model == SPRING_MODEL_GRID) {
+        /* With a wave crossing c cells in a substep, a half-sweep leaves 4 c^2 / (1 + 4 c^2) of the
+         * error. The wave's speed is frequency * radius / 1.8412. */
+        double left = pow(MOST_UNSOLVED, 1.0 / (double)(2 * params->iterations - 1));
+        double cells = fmin(sqrt(left / (1 - left)) / 2, MOST_CELLS);
+        turn = fmin(turn, cells * 2 * SPRING_FIRST_MODE / (double)(params->grid - 1));
+    }
+    *frequency = fmin(*frequency, MOST_SUBSTEPS * turn / TICK);
+    return (uint32_t)fmin(fmax(ceil(*frequency * TICK / turn), 2), MOST_SUBSTEPS);
+}
+
+/* A substep takes the first mode by (1 + s) x' = (1 + m) x - m x_before, for stiffness s and
+ * momentum m. The wanted roots are r exp(+-i angle), so 1 / (1 + s) = 2 r cos(angle) - r^2 and m =
+ * r^2 (1 + s). That gives the true period and the damping asked for at any substep; faster modes
+ * are damped more, as viscosity would have them. */
+static void tune(spring_state *state) {
+    const spring_params *params = state->base.params;
+    spring_model *model = &state->model;
+    state->frequency = spring_slosh_frequency(params, state->drink.volume / spring_area(params));
+    model->substeps = spring_substeps(params, &state->frequency);
+    double dt = TICK / model->substeps, stiffness = 1 / (2 * cos(state->frequency * dt) - 1) - 1;
+    model->dt = (float)dt;
+    model->iterations = (uint32_t)params->iterations;
+    model->momentum = (float)(exp(-params->damping * dt) * (1 + (1 - KEPT_DAMPING) * stiffness));
+    model->mode_stiffness = (float)stiffness;
+    model->stiffness = (float)(stiffness / state->mode_eigenvalue);
+    model->volume = (float)state->drink.volume;
+}
+
+static void retune(spring_state *state) {
+    const spring_params *params = state->base.params;
+    spring_tuning now = {strength_of(params->common.gravity), state->drink.volume, params->damping,
+                         params->iterations};
+    const spring_tuning *old = &state->tuned_for;
+    if (now.gravity != old->gravity || now.volume != old->volume || now.damping != old->damping ||
+        now.iterations != old->iterations)
+        tune(state);
+    state->tuned_for = now;
+}
+
+static void apply_gravity(spring_state *state) {
+    const spring_params *params = state->base.params;
+    const double *g = params->common.gravity;
+    double strength = state->tuned_for.gravity, x = g[0], z = g[2];
+    if (state->shake_ticks_left) {
+        double angle = state->frequency * TICK * (double)state->shake_ticks_left--;
+        x += SHAKE_STRENGTH * strength * sin(SHAKE_X * angle);
+        z += SHAKE_STRENGTH * strength * sin(SHAKE_Z * angle);
+    }
+    state->model.gravity = vec_make((float)x, (float)g[1], (float)z, (float)strength);
+    /* Nothing spills: the surface tilts only until it meets the rim or the floor. */
+    double level = state->drink.volume / spring_area(params), sideways = sqrt(x * x + z * z);
+    double room = (level < params->height / 2 ? level : params->height - level) / params->radius;
+    double scale = sideways > 0 ? fmin(1 / fmax(-g[1], 1e-9), fmax(room, 0) / sideways) : 0;
+    state->model.slope = vec_make((float)(x * scale), 0, (float)(z * scale), 0);
+}
+
+/* Writes the spoon's touch, and lets it turn the drink. Returns its speed in the drink, in radii a
+ * second. */
+static double stir(spring_state *state, const sim_pointer *spoon, spring_touch *touch) {
+    const spring_params *params = state->base.params;
+    double radius = params->radius, size = fmin(spoon->radius, radius);
+    vec from = vec_make(spoon->from[0], spoon->from[1], spoon->from[2], spoon->radius);
+    vec to = vec_make(spoon->to[0], spoon->to[1], spoon->to[2], 0), path = vec_sub(to, from);
+    double off_middle = hypot(to.x, to.z), level = state->drink.volume / spring_area(params);
+    double wet = fmin(fmax((level - to.y + spoon->radius) / size, 0), 1) *
+                 fmin(fmax((radius + size - off_middle) / size, 0), 1) * (to.y + size > 0);
+    double speed = fmin(sqrtf(vec_dot(path, path)) / TICK / radius, FASTEST_STIR);
+    double dent =
+        wet * (0.35 * size + 0.25 * speed * sqrt(size * radius) / fmax(state->frequency / 4, 1));
+    *touch = (spring_touch){from, vec_with(path, (float)fmin(dent, 0.6 * radius))};
+    /* The drink is drawn toward the spoon's own rate of turning, more so far from the middle. */
+    double lever = fmin(off_middle / radius, 1), moment = (to.x * path.z - to.z * path.x) / TICK;
+    double rate =
+        fmin(fmax(moment / (off_middle * off_middle + size * size), -FASTEST_STIR), FASTEST_STIR);
+    state->swirl += fmin(wet * STIR_GRIP * lever * (1 + speed) * TICK, 0.5) * (rate - state->swirl);
+    return wet * speed;
+}
+
+static spring_touch pour_touch(const spring_state *state, const drink_pour *pour) {
+    const spring_params *params = state->base.params;
+    double stream = spring_stream_radius(params, pour);
+    double gurgle =
+        1 + 0.35 * sin(1.1 * (double)pour->ticks_left) * sin(0.37 * (double)pour->ticks_left);
+    return (spring_touch){vec_make((float)(pour->x * params->radius), 0,
+                                   (float)(pour->z * params->radius), (float)(1.5 * stream)),
+                          vec_make(0, 0, 0, (float)(1.3 * stream * gurgle))};
+}
+
+void spring_begin_tick(spring_state *state, spring_touch *touches) {
+    const spring_params *params = state->base.params;
+    spring_model *model = &state->model;
+    model->spoon_count = (uint32_t)state->base.pointers.count;
+    model->touch_count = model->spoon_count + (uint32_t)state->drink.pour_count;
+    for (size_t i = 0; i < state->drink.pour_count; i++)
+        touches[model->spoon_count + i] = pour_touch(state, &state->drink.pours[i]);
+    double pouring = state->drink.pour_count ? 0.5 : 0;
+    double blending = state->shake_ticks_left ? SHAKE_BLEND : 0;
+    drink_run_pours(&state->drink);
+    retune(state);
+    apply_gravity(state);
+    for (uint32_t i = 0; i < model->spoon_count; i++)
+        blending += STIR_BLEND * stir(state, &state->base.pointers.items[i], &touches[i]);
+    if (blending > 0)
+        drink_blend(&state->drink, 1 - exp(-blending * TICK));
+
+    /* Both are cut to zero in the end, since arithmetic on denormal numbers is slow. */
+    double swirl = state->swirl * (1 - SWIRL_DRAG * TICK), agitation = state->agitation;
+    agitation +=
+        fmin((blending + pouring) * TICK, 1) * (1 - agitation) - CALMING * TICK * agitation;
+    state->swirl = fabs(swirl) > 1e-4 ? swirl : 0;
+    state->agitation = agitation > 1e-4 ? agitation : 0;
+    state->turned += state->swirl * TICK;
+    state->ticks++;
+    double rim_speed = state->swirl * params->radius, gravity = state->tuned_for.gravity;
+    model->swirl = (float)state->swirl;
+    model->vortex =
+        (float)(rim_speed * rim_speed /
+                (2 * (gravity > 0.1 * STANDARD_GRAVITY ? gravity : 0.1 * STANDARD_GRAVITY)));
+}

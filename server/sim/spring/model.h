@@ -1,0 +1,109 @@
+/* A glass's constants and state, the same on every back end. Units are SI, except where noted. */
+#pragma once
+
+#include "kinds/spring.h"
+#include "sim/pointers.h"
+#include "sim/vec.h"
+
+/* Nodes are numbered row by row with an odd stride, so a node's four neighbours all have the other
+ * parity: that is the red-black order. Each parity lies in its own half of an array, where a
+ * half-sweep is one straight loop. Slots without a node have no area and no springs. */
+typedef struct {
+    uint32_t side, stride;
+    uint32_t half; /* slots for each parity: whole vectors of eight */
+} spring_grid;
+
+enum {
+    SPRING_MOST_HALF = (SPRING_MOST_GRID * (SPRING_MOST_GRID + 1) / 2 + 7) / 8 * 8,
+    SPRING_MOST_HALO = SPRING_MOST_GRID / 2 + 1,
+};
+
+/* Arrays of 2 * half floats, which follow each other after the spring_motion. */
+typedef enum {
+    NODE_OFFSET, /* from the level */
+    NODE_SPEED,
+    NODE_AREA, /* its share of the glass's cross-section */
+    NODE_X,    /* in radii */
+    NODE_Z,
+    NODE_WEST, /* each spring's strength: the share of the face between two cells that is in the
+                  glass */
+    NODE_EAST,
+    NODE_NORTH,
+    NODE_SOUTH,
+    NODE_REST, /* the last three are scratch */
+    NODE_INERTIAL,
+    NODE_YIELD,
+    NODE_ARRAYS,
+} spring_node_array;
+
+typedef struct {
+    vec position; /* w: the side */
+    vec rotation; /* a unit quaternion */
+    vec velocity; /* w: the share of it that is under the surface */
+    vec spin;
+} spring_ice;
+
+/* The start of a glass's one block of memory, which stays on the back end. */
+typedef struct {
+    vec tilt, tilt_speed; /* the `single` model's slope along x and z */
+    float displaced;      /* the ice's volume under the surface */
+    uint32_t diverged;
+    spring_ice ice[SPRING_MOST_ICE];
+} spring_motion;
+
+/* Something that presses on the surface or the ice during a tick. */
+typedef struct {
+    vec from; /* w: the radius */
+    vec path; /* w: how deep it dents the surface */
+} spring_touch;
+
+/* Spoons come first; the pours after them touch no ice. */
+enum { SPRING_MOST_TOUCHES = SIM_MOST_POINTERS + SPRING_MOST_POURS };
+
+/* Constant through a tick. */
+typedef struct {
+    spring_grid grid;
+    uint32_t substeps, iterations, is_single, ice_count, spoon_count, touch_count;
+    vec gravity; /* with the shake's; w: its strength without */
+    vec slope;   /* of the surface at rest, along x and z */
+    float radius, height, area, volume;
+    float dt;
+    float momentum; /* the share of its speed that a node keeps from one substep to the next */
+    float mode_stiffness; /* of the first sloshing mode, times dt^2 */
+    float stiffness;      /* the same for the springs: one over their compliance */
+    float swirl;          /* of the whole drink about y, in radians a second */
+    float vortex;         /* how much higher that makes the rim than the middle */
+    float quanta;         /* of the stream, in a metre */
+} spring_model;
+
+SIM_INLINE spring_grid spring_grid_of(uint32_t side) {
+    spring_grid grid = {side, side | 1, ((side * (side | 1) + 1) / 2 + 7) / 8 * 8};
+    return grid;
+}
+
+SIM_INLINE uint32_t spring_slot(spring_grid grid, uint32_t column, uint32_t row) {
+    uint32_t number = row * grid.stride + column;
+    return number % 2 * grid.half + number / 2;
+}
+
+SIM_INLINE size_t spring_memory_size(spring_grid grid) {
+    return sizeof(spring_motion) + sizeof(float) * NODE_ARRAYS * 2 * grid.half;
+}
+
+SIM_INLINE float *spring_nodes(const spring_motion *motion, spring_grid grid,
+                               spring_node_array array) {
+    return (float *)(motion + 1) + (size_t)array * 2 * grid.half;
+}
+
+/* The surface's mean height. Ice can raise a puddle only so far, since it must stand in it. */
+SIM_INLINE float spring_level(const spring_model *model, float displaced) {
+    return sim_at_most((model->volume + sim_at_most(displaced, 3 * model->volume)) / model->area,
+                       model->height);
+}
+
+/* A glass's quantised values: heights, then normals, then the cubes' positions and rotations. */
+enum { SPRING_NORMAL_QUANTA = 256, SPRING_ROTATION_QUANTA = 512 };
+
+SIM_INLINE uint32_t spring_quantised_count(spring_grid grid) {
+    return 3 * grid.side * grid.side + 7 * SPRING_MOST_ICE;
+}

@@ -1,0 +1,143 @@
+/* pour, ice, shake and remove. */
+#include "sim/spring/ice.h"
+#include "sim/spring/solver.h"
+
+#include <string.h>
+
+/* In radii. A larger cube could not turn in the glass. */
+static const double LARGEST_ICE = 1.2, DEFAULT_ICE = 0.6;
+
+static double ice_volume(double size) {
+    return SPRING_ICE_DENSITY * size * size * size;
+}
+
+/* Refuses `volume` more than the drink, the pours and the ice will take up, less `freed`. */
+static bool check_room(const spring_state *state, const char *what, double volume, double freed,
+                       failure *why) {
+    const spring_params *params = state->base.params;
+    double capacity = spring_area(params) * params->height;
+    double room = capacity - drink_final_volume(&state->drink) + freed;
+    for (uint32_t k = 0; k < state->model.ice_count; k++)
+        room -= ice_volume(state->ice[k].size);
+    room = fmax(room, 0);
+    /* The slack lets a client pour the very figure that it was told. */
+    if (volume > room + 1e-5 * capacity)
+        return FAIL(why, FAILURE_CONFLICT,
+                    "%s %.6g m^3 (%.1f ml) and would overflow; the room left is %.6g m^3 (%.1f ml)",
+                    what, volume, volume * 1e6, room, room * 1e6);
+    return true;
+}
+
+/* From -1 to 1. */
+static float chance(spring_state *state) {
+    const spring_params *params = state->base.params;
+    return 2 * sim_random((uint64_t)params->common.seed, state->chances++) - 1;
+}
+
+static bool pour(spring_state *state, const pour_arguments *arguments, failure *why) {
+    if (state->drink.pour_count == SPRING_MOST_POURS)
+        return FAIL(why, FAILURE_TOO_MANY, "%d pours are under way, which is the limit",
+                    SPRING_MOST_POURS);
+    if (!check_room(state, "volume is", arguments->volume, 0, why))
+        return false;
+    double angle = M_PI * chance(state);
+    drink_begin_pour(&state->drink, arguments, 0.35 * cos(angle), 0.35 * sin(angle));
+    return true;
+}
+
+static uint32_t find_ice(const spring_state *state, const char *name) {
+    uint32_t index = 0;
+    while (index < state->model.ice_count && strcmp(state->ice[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+static bool check_ice(const spring_params *params, double size, const double *at, failure *why) {
+    double top = spring_extent(params);
+    if (size > LARGEST_ICE * params->radius)
+        return FAIL(why, FAILURE_INVALID, "size is %g; the largest cube that fits this glass is %g",
+                    size, LARGEST_ICE * params->radius);
+    if (at[0] != SPRING_NO_POSITION &&
+        (hypot(at[0], at[2]) > params->radius || at[1] < 0 || at[1] > top))
+        return FAIL(why, FAILURE_INVALID,
+                    "position is [%g, %g, %g]; it must be in or over the glass: within %g of the y "
+                    "axis, and from 0 to %g high",
+                    at[0], at[1], at[2], params->radius, top);
+    return true;
+}
+
+/* A little askew and turning, as if from tongs. */
+static spring_ice make_cube(spring_state *state, float size, const double *at) {
+    const spring_model *model = &state->model;
+    float random[8];
+    for (size_t i = 0; i < COUNT_OF(random); i++)
+        random[i] = chance(state);
+    vec q = vec_make(0.25f * random[0], random[1], 0.25f * random[2], 1);
+    float scale = 1 / sqrtf(vec_dot(q, q) + 1), spread = 0.6f * (model->radius - 0.7f * size);
+    spring_ice cube = {
+        .position =
+            vec_make(spread * random[3], model->height + size / 2, spread * random[4], size),
+        .rotation = vec_with(vec_scale(q, scale), scale),
+        .spin = vec_make(3 * random[5], 3 * random[6], 3 * random[7], 0),
+    };
+    if (at[0] != SPRING_NO_POSITION)
+        cube.position = vec_make((float)at[0], (float)at[1], (float)at[2], size);
+    return cube;
+}
+
+static bool add_ice(sim_context *context, spring_state *state, const ice_arguments *arguments,
+                    failure *why) {
+    const spring_params *params = state->base.params;
+    uint32_t index = find_ice(state, arguments->name);
+    if (index == SPRING_MOST_ICE)
+        return FAIL(why, FAILURE_TOO_MANY, "a glass holds at most %d cubes; remove one first",
+                    SPRING_MOST_ICE);
+    bool is_new = index == state->model.ice_count;
+    double old_size = is_new ? 0 : state->ice[index].size;
+    double size = arguments->size > 0 ? arguments->size
+                  : is_new            ? DEFAULT_ICE * params->radius
+                                      : old_size;
+    if (!check_ice(params, size, arguments->position, why) ||
+        !check_room(state, "the cube displaces", ice_volume(size), ice_volume(old_size), why))
+        return false;
+    spring_ice cube = make_cube(state, (float)size, arguments->position);
+    if (!sim_copy(context, &state->motion->ice[index], &cube, sizeof cube, why))
+        return false;
+    memcpy(state->ice[index].name, arguments->name, sizeof arguments->name);
+    state->ice[index].size = size;
+    state->model.ice_count += is_new;
+    return true;
+}
+
+bool spring_apply(sim_context *context, sim_state *base, const kind_op *op, const void *arguments,
+                  failure *why) {
+    spring_state *state = (spring_state *)base;
+    if (op == &SPRING_KIND.ops[SPRING_POUR])
+        return pour(state, arguments, why);
+    if (op == &SPRING_KIND.ops[SPRING_ICE])
+        return add_ice(context, state, arguments, why);
+    double seconds = ((const shake_arguments *)arguments)->seconds;
+    state->shake_ticks_left = llround(seconds * KIND_TICKS_PER_SECOND);
+    return true;
+}
+
+bool spring_remove(sim_context *context, sim_state *base, const char *name, failure *why) {
+    spring_state *state = (spring_state *)base;
+    uint32_t index = find_ice(state, name), count = state->model.ice_count;
+    if (index == count)
+        return FAIL(
+            why, FAILURE_NOT_FOUND,
+            "name is \"%s\", but there is no cube of that name, nor a pointer of the sender's",
+            name);
+    spring_motion motion;
+    if (!sim_copy(context, &motion, state->motion, sizeof motion, why))
+        return false;
+    size_t after = count - index - 1;
+    memmove(&motion.ice[index], &motion.ice[index + 1], after * sizeof *motion.ice);
+    motion.displaced = spring_displaced(motion.ice, count - 1);
+    if (!sim_copy(context, state->motion, &motion, sizeof motion, why))
+        return false;
+    memmove(&state->ice[index], &state->ice[index + 1], after * sizeof *state->ice);
+    state->model.ice_count--;
+    return true;
+}

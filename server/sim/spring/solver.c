@@ -1,0 +1,88 @@
+/* The spring solver's table, and a glass's life. */
+#include "sim/spring/solver.h"
+
+#include <stdlib.h>
+
+static sim_needs measure(const void *values) {
+    const spring_params *params = values;
+    spring_grid grid = spring_grid_of((uint32_t)params->grid);
+    double frequency = spring_slosh_frequency(params, params->height);
+    double sweeps = params->model == SPRING_MODEL_GRID ? (double)params->iterations : 0;
+    double substep_work = 200 + sweeps * 15 + grid.half * (5 + 0.6 * sweeps);
+    /* The quantised values, the encoder's past and its frames. */
+    double stream_bytes = 8.0 * sizeof(int32_t) * spring_quantised_count(grid);
+    return (sim_needs){
+        .bytes = (double)(sizeof(spring_state) + spring_memory_size(grid)) + stream_bytes,
+        .work = substep_work * spring_substeps(params, &frequency),
+    };
+}
+
+static bool allocate(sim_context *context, sim_state *base, failure *why) {
+    spring_state *state = (spring_state *)base;
+    const spring_params *params = base->params;
+    state->backend = &SPRING_CPU;
+#ifdef DECANT_CUDA
+    if (context->path == SIM_CUDA)
+        state->backend = &SPRING_CUDA;
+#endif
+    state->model = (spring_model){.grid = spring_grid_of((uint32_t)params->grid),
+                                  .is_single = params->model == SPRING_MODEL_SINGLE,
+                                  .radius = (float)params->radius,
+                                  .height = (float)params->height,
+                                  .area = (float)spring_area(params)};
+    state->quantised = calloc(spring_quantised_count(state->model.grid), sizeof(int32_t));
+    return state->quantised ? state->backend->allocate(context, state, why)
+                            : failure_no_memory(why);
+}
+
+static void release(sim_context *context, sim_state *base) {
+    spring_state *state = (spring_state *)base;
+    state->backend->release(context, state);
+    free(state->quantised);
+}
+
+static bool reset(sim_context *context, sim_state *base, failure *why) {
+    spring_state *state = (spring_state *)base;
+    size_t size = spring_memory_size(state->model.grid);
+    spring_motion *fresh = calloc(1, size);
+    if (!fresh)
+        return failure_no_memory(why);
+    state->mode_eigenvalue = spring_lay_out(state->model.grid, fresh);
+    bool ok = sim_copy(context, state->motion, fresh, size, why);
+    free(fresh);
+    if (!ok)
+        return false;
+    drink_start(&state->drink, base->params);
+    state->model.volume = (float)state->drink.volume;
+    state->model.ice_count = 0;
+    state->tuned_for = (spring_tuning){0};
+    state->ticks = state->shake_ticks_left = 0;
+    state->chances = 0;
+    state->swirl = state->agitation = state->turned = 0;
+    return true;
+}
+
+static bool step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    return ((spring_state *)states[0])->backend->step(context, states, count, why);
+}
+
+static void make_tiny(void *values) {
+    spring_params *params = values;
+    params->grid = 12;
+    params->common.gravity[0] = 3;
+}
+
+const sim_solver SPRING_SOLVER = {
+    .kind = &SPRING_KIND,
+    .state_size = sizeof(spring_state),
+    .measure = measure,
+    .allocate = allocate,
+    .release = release,
+    .reset = reset,
+    .apply = spring_apply,
+    .remove = spring_remove,
+    .step = step,
+    .sample = spring_sample,
+    .read_field = spring_read_field,
+    .make_tiny = make_tiny,
+};

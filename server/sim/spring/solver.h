@@ -1,0 +1,88 @@
+/* The spring solver: what its back ends share, and what each must provide. */
+#pragma once
+
+#include "sim/sim.h"
+#include "sim/spring/drink.h"
+#include "sim/spring/model.h"
+
+C_LINKAGE_BEGIN
+
+typedef struct spring_backend spring_backend;
+
+/* All that the stiffness and the substeps follow from. They are worked out again when it changes.
+ */
+typedef struct {
+    double gravity, volume, damping;
+    int64_t iterations;
+} spring_tuning;
+
+/* The small arrays of a frame. */
+typedef struct {
+    float glass[3], pours[SPRING_MOST_POURS][6], ice_sizes[SPRING_MOST_ICE];
+    int32_t layers[SPRING_MOST_LAYERS][4], activity[3];
+} spring_shown;
+
+typedef struct {
+    sim_state base;
+    const spring_backend *backend;
+    spring_motion *motion; /* in the back end's memory, with the nodes after it */
+    spring_model model;
+    spring_tuning tuned_for;
+    double mode_eigenvalue; /* of the first sloshing mode on this grid */
+    double frequency;       /* of that mode, in radians a second */
+    int64_t ticks, shake_ticks_left;
+    uint64_t chances; /* random numbers drawn so far */
+    double swirl;
+    double agitation; /* from 0 to 1: how unsettled the boundaries between layers are */
+    double turned;    /* by the swirl, in radians */
+    drink drink;
+    struct {
+        char name[TEXT_NAME_SIZE];
+        double size;
+    } ice[SPRING_MOST_ICE];
+    int32_t *quantised;
+    spring_shown shown;
+} spring_state;
+
+struct spring_backend {
+    bool (*allocate)(sim_context *context, spring_state *state, failure *why);
+    void (*release)(sim_context *context, spring_state *state);
+    bool (*step)(sim_context *context, sim_state *const *states, size_t count, failure *why);
+    bool (*quantise)(sim_context *context, sim_state *const *states, size_t count, failure *why);
+};
+
+extern const sim_solver SPRING_SOLVER;
+extern const spring_backend SPRING_CPU, SPRING_CUDA;
+
+/* grid.c: fills the constant node arrays of zeroed memory. Returns the first mode's eigenvalue. */
+double spring_lay_out(spring_grid grid, spring_motion *memory);
+
+/* model.c: the substeps that a tick needs; `frequency` is lowered if even the most are too few. */
+uint32_t spring_substeps(const spring_params *params, double *frequency);
+double spring_slosh_frequency(const spring_params *params, double depth);
+
+/* model.c: advances what lives on the host by a tick, and writes the model and the touches for it.
+ */
+void spring_begin_tick(spring_state *state, spring_touch *touches);
+
+/* ops.c */
+bool spring_apply(sim_context *context, sim_state *base, const kind_op *op, const void *arguments,
+                  failure *why);
+bool spring_remove(sim_context *context, sim_state *base, const char *name, failure *why);
+
+/* output.c */
+bool spring_sample(sim_context *context, sim_state *const *states, size_t count, failure *why);
+bool spring_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
+                       failure *why);
+
+/* The first zero of the Bessel function J1's slope: the first mode's wave number times the radius.
+ */
+#define SPRING_FIRST_MODE 1.8412
+
+/* The radius of a pour's stream, as if it fell at half a metre a second. */
+static inline double spring_stream_radius(const spring_params *params, const drink_pour *pour) {
+    double radius = sqrt(pour->volume_each_tick * KIND_TICKS_PER_SECOND / (0.5 * M_PI));
+    return fmin(fmax(radius, 0.02 * params->radius), 0.25 * params->radius);
+}
+
+C_LINKAGE_END
