@@ -1,8 +1,9 @@
 shader_sources = files(
   'common/blur.frag', 'common/box.vert', 'common/glass.frag', 'common/scene.glsl',
   'common/screen.vert', 'common/stage.frag', 'common/text.frag', 'common/text.vert',
-  'common/world.glsl',
+  'common/light.glsl', 'common/world.glsl',
   'pbf/bilateral.frag', 'pbf/depth.frag', 'pbf/inspect.frag', 'pbf/liquid.glsl', 'pbf/normals.frag',
   'pbf/shade.frag', 'pbf/sprite.vert', 'pbf/surface.glsl', 'pbf/thickness.frag',
+  'spring/bar.glsl', 'spring/drink.glsl', 'spring/things.glsl', 'spring/trace.frag',
 )
 embed = find_program('embed.py')

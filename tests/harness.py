@@ -112,6 +112,10 @@ class Server:
                 {"kind": "pbf", "params": SMALL | params, "paused": paused})
         return Session(self, name)
 
+    def create_glass(self, name="a", paused=True, **params):
+        self.ok("PUT", f"/v1/sessions/{name}", {"preset": "cocktail", "params": params, "paused": paused})
+        return Session(self, name)
+
 
 class Session:
     def __init__(self, server, name):

@@ -1,8 +1,9 @@
 # These two need no library, so that tests/gpu-check can build them anywhere.
 scenes_dep = declare_dependency(sources: files('scenes.c'), include_directories: '.')
-paths_sources = files('paths/main.c', 'paths/stages.c', 'paths/ticks.c')
+paths_sources = files('paths/glasses.c', 'paths/main.c', 'paths/stages.c', 'paths/ticks.c')
 compare_paths = executable('compare-paths', paths_sources, dependencies: [scenes_dep, sim_dep])
-bench = executable('decant-bench', 'bench/bench.c', dependencies: [scenes_dep, sim_dep])
+bench_program = executable('decant-bench', 'bench/glasses.c', 'bench/main.c', 'bench/particles.c', 'bench/table.c',
+  dependencies: [scenes_dep, sim_dep])
 
 if not programs
   subdir_done()
@@ -17,13 +18,14 @@ unit_dep = declare_dependency(include_directories: 'unit', dependencies: cmocka)
 add_test_setup('default', is_default: true, timeout_multiplier: 20)
 test('avx2 against portable', compare_paths, args: 'avx2')
 test('cuda against portable, on a GPU', compare_paths, args: 'cuda')
-test('benchmark runs', bench, args: '--quick')
+test('benchmark runs', bench_program, args: '--quick')
 
 counted = ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc', '-Wl,--wrap=realloc']
 foreach name, how : {
   'codec': {'needs': base_dep},
   'wire': {'needs': client_dep},
   'pbf_physics': {'needs': [scenes_dep, sim_dep]},
+  'spring': {'needs': [scenes_dep, sim_dep]},
   'threads': {'needs': [scenes_dep, sim_dep], 'suite': 'threaded'},
   'sessions': {'needs': [scenes_dep, sessions_dep, sim_dep], 'suite': 'threaded', 'link': counted},
 }
@@ -52,6 +54,7 @@ python_tests = {
   'service/test_http.py': [],
   'service/test_commands.py': 'threaded',
   'service/test_stream.py': 'threaded',
+  'service/test_spring.py': [],
   'service/test_lanes.py': 'threaded',
   'service/test_process.py': [],
   'service/test_cli.py': [],
@@ -64,6 +67,7 @@ endif
 
 if has_viewer
   test('pacing', executable('test-pacing', 'viewer/test_pacing.c', dependencies: [unit_dep, viewer_dep]))
+  test('surface', executable('test-surface', 'viewer/test_surface.c', dependencies: [unit_dep, viewer_dep]))
   python_tests += {'viewer/test_screenshot.py': [], 'viewer/test_window.py': []}
 endif
 

@@ -48,6 +48,41 @@ sim_state *scene_create(sim_context *context, const pbf_params *params) {
     return state;
 }
 
+spring_params scene_glass(int grid, int iterations) {
+    spring_params params;
+    kind_fill_defaults(&SPRING_KIND.params, &params);
+    params.height = 0.14;
+    params.grid = grid;
+    params.iterations = iterations;
+    params.common.precision = 1e-4;
+    params.layer_count = 2;
+    params.layers[0] = (spring_layer_params){0xcc2200, 0.04 * spring_area(&params)};
+    params.layers[1] = (spring_layer_params){0xffaa00, 0.04 * spring_area(&params)};
+    return params;
+}
+
+sim_state *scene_create_glass(sim_context *context, const spring_params *params) {
+    failure why;
+    sim_state *state = sim_create(context, &SPRING_SOLVER, params, &why);
+    must(state, &why);
+    return state;
+}
+
+void scene_op(sim_context *context, sim_state *glass, spring_op op, const void *arguments) {
+    failure why;
+    must(spring_apply(context, glass, &SPRING_KIND.ops[op], arguments, &why), &why);
+}
+
+void scene_add_ice(sim_context *context, sim_state *glass, int number, double size) {
+    ice_arguments ice = {.size = size, .position = {SPRING_NO_POSITION}};
+    snprintf(ice.name, sizeof ice.name, "%d", number);
+    scene_op(context, glass, SPRING_ICE, &ice);
+}
+
+void scene_stir_glass(sim_state *glass, int tick) {
+    scene_point(glass, 0.022 * cos(0.15 * tick), 0.06, 0.022 * sin(0.15 * tick), 0.005);
+}
+
 void scene_step(sim_context *context, sim_state *state, int ticks) {
     failure why;
     for (int tick = 0; tick < ticks; tick++)
@@ -67,7 +102,7 @@ void scene_stir(sim_state *state, int tick) {
                 params->size[2] * (0.5 + 0.25 * sin(angle)), 1.5 * params->spacing);
 }
 
-sim_field scene_field(sim_context *context, sim_state *state, pbf_field field) {
+sim_field scene_field(sim_context *context, sim_state *state, size_t field) {
     failure why;
     sim_field values;
     must(state->solver->read_field(context, state, field, &values, &why), &why);
@@ -76,7 +111,7 @@ sim_field scene_field(sim_context *context, sim_state *state, pbf_field field) {
 
 bool scene_same_bits(sim_context *context, sim_state *a, sim_state *b) {
     bool same = true;
-    for (pbf_field field = PBF_POSITION; field <= PBF_VELOCITY; field++) {
+    for (size_t field = 0; field < a->solver->kind->field_count; field++) {
         sim_field first = scene_field(context, a, field), second = scene_field(context, b, field);
         same &= first.shape[0] == second.shape[0] &&
                 !memcmp(first.values, second.values, sim_field_size(&first) * sizeof(float));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/pbf/solver.h"
+#include "sim/spring/solver.h"
 
 /* Stops with the failure's message unless `ok`. */
 void must(bool ok, const failure *why);
@@ -14,6 +15,18 @@ pbf_params scene_water(const double size[3], const double block[3], double spaci
 
 sim_context *scene_context(sim_path path, int threads);
 sim_state *scene_create(sim_context *context, const pbf_params *params);
+
+/* The default glass, 0.14 m high, with two layers that are 0.08 m deep together. */
+spring_params scene_glass(int grid, int iterations);
+sim_state *scene_create_glass(sim_context *context, const spring_params *params);
+void scene_op(sim_context *context, sim_state *glass, spring_op op, const void *arguments);
+
+/* Dropped from above the rim, and named by its number. */
+void scene_add_ice(sim_context *context, sim_state *glass, int number, double size);
+
+/* Moves a spoon to where a circle in the drink has it at `tick`. */
+void scene_stir_glass(sim_state *glass, int tick);
+
 void scene_step(sim_context *context, sim_state *state, int ticks);
 void scene_point(sim_state *state, double x, double y, double z, double radius);
 
@@ -21,9 +34,9 @@ void scene_point(sim_state *state, double x, double y, double z, double radius);
 void scene_stir(sim_state *state, int tick);
 
 /* The caller frees the values. */
-sim_field scene_field(sim_context *context, sim_state *state, pbf_field field);
+sim_field scene_field(sim_context *context, sim_state *state, size_t field);
 
-/* Whether two states have the same bits in their positions and velocities. */
+/* Whether two states have the same bits in every field. */
 bool scene_same_bits(sim_context *context, sim_state *a, sim_state *b);
 
 /* Makes one particle's velocity NaN. */

@@ -5,7 +5,7 @@
 #include <GLFW/glfw3.h>
 
 const control_help CONTROLS_HELP[] = {
-    {"drag", "stir; outside the tank, orbit"},
+    {"drag", "stir; beside the liquid, orbit"},
     {"right drag", "orbit"},
     {"wheel, + -", "zoom"},
     {"space", "pause or resume"},
@@ -41,6 +41,7 @@ void controls_button(controls *self, int button, bool pressed) {
         self->paint->renderer->pick(shown(self), camera_ray(&self->paint->camera, self->cursor),
                                     &self->anchor, &self->radius)) {
         self->drag = DRAG_STIR;
+        self->grabbed = self->cursor;
         self->pointer_moved = true;
         controls_flush(self);
     }
@@ -54,15 +55,21 @@ void controls_move(controls *self, vec2s cursor) {
         orbit_turn(&self->paint->orbit, -DEGREES_ACROSS * moved.x, DEGREES_ACROSS / 2 * moved.y);
 }
 
+/* The point under a place on the screen, in the plane through the anchor that faces the camera. */
+static vec3s in_plane(const controls *self, vec2s screen) {
+    const camera *lens = &self->paint->camera;
+    ray line = camera_ray(lens, screen);
+    float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), lens->forward) /
+                  glms_vec3_dot(line.direction, lens->forward);
+    return glms_vec3_add(line.origin, glms_vec3_scale(line.direction, reach));
+}
+
 void controls_flush(controls *self) {
     if (self->drag != DRAG_STIR || !self->pointer_moved)
         return;
     self->pointer_moved = false;
-    const camera *lens = &self->paint->camera;
-    ray line = camera_ray(lens, self->cursor);
-    float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), lens->forward) /
-                  glms_vec3_dot(line.direction, lens->forward);
-    vec3s at = glms_vec3_add(line.origin, glms_vec3_scale(line.direction, reach));
+    vec3s moved = glms_vec3_sub(in_plane(self, self->cursor), in_plane(self, self->grabbed));
+    vec3s at = glms_vec3_add(self->anchor, moved);
     live_send(
         self->session,
         "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], \"radius\": %g}",
@@ -106,6 +113,18 @@ static void choose_pass(controls *self, int index) {
             self->paint->pass = i ? passes[i] : NULL;
 }
 
+static bool send_own_op(controls *self, int key) {
+    const renderer_key *own = shown(self) ? self->paint->renderer->keys : NULL;
+    while (own && own->letter && own->letter != key) /* GLFW's letters are their ASCII codes */
+        own++;
+    if (!own || !own->letter)
+        return false;
+    char command[200];
+    own->write_command(shown(self), command, sizeof command);
+    live_send(self->session, "%s", command);
+    return true;
+}
+
 static bool drive(controls *self, int key, int modifiers) {
     live *session = self->session;
     if (key == GLFW_KEY_SPACE) {
@@ -127,7 +146,7 @@ static bool drive(controls *self, int key, int modifiers) {
         self->paint->orbit.distance = 0;
         live_switch(session, modifiers & GLFW_MOD_SHIFT);
     } else {
-        return false;
+        return send_own_op(self, key);
     }
     return true;
 }

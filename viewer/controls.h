@@ -18,9 +18,9 @@ typedef struct {
     bool overlay, help, fullscreen, quit;
 
     enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR } drag;
-    vec2s cursor; /* from 0 to 1, with y down */
-    vec3s
-        anchor; /* where the stir began; it stays in the plane through here that faces the camera */
+    vec2s cursor;  /* from 0 to 1, with y down */
+    vec2s grabbed; /* the cursor when the stir began */
+    vec3s anchor;  /* the pointer then; it follows the cursor in a plane that faces the camera */
     float radius;
     bool pointer_moved;
     vec2s tilt;       /* degrees, toward +x and +z, as last sent */

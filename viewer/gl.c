@@ -46,6 +46,11 @@ void gl_set_vec2(GLuint program, const char *name, float x, float y) {
     glUniform2f(glGetUniformLocation(program, name), x, y);
 }
 
+void gl_set_vec4s(GLuint program, const char *name, size_t count, const float *values) {
+    if (count)
+        glUniform4fv(glGetUniformLocation(program, name), (GLsizei)count, values);
+}
+
 void gl_set_texture(GLuint program, const char *name, int unit, GLuint texture) {
     glActiveTexture(GL_TEXTURE0 + (GLenum)unit);
     glBindTexture(GL_TEXTURE_2D, texture);
@@ -109,6 +114,14 @@ void gl_clear(const gl_target *target) {
     gl_draw_into(target);
     glClearColor(0, 0, 0, 0);
     glClear(GL_COLOR_BUFFER_BIT | (target->depth ? GL_DEPTH_BUFFER_BIT : 0));
+}
+
+void gl_copy(const gl_target *from, const gl_target *to) {
+    gl_draw_into(to);
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, from->framebuffer);
+    glBlitFramebuffer(0, 0, from->width, from->height, 0, 0, to->width, to->height,
+                      GL_COLOR_BUFFER_BIT, GL_LINEAR);
+    gl_draw_into(to);
 }
 
 void gl_draw_screen(void) {

@@ -13,6 +13,7 @@ GLuint gl_program(const char *vertex, const char *fragment, failure *why);
 /* These set uniforms of the program in use. */
 void gl_set_float(GLuint program, const char *name, float value);
 void gl_set_vec2(GLuint program, const char *name, float x, float y);
+void gl_set_vec4s(GLuint program, const char *name, size_t count, const float *values);
 void gl_set_texture(GLuint program, const char *name, int unit, GLuint texture);
 
 /* A texture that clamps at its edges; left bound. 32-bit floats are not interpolated. */
@@ -31,6 +32,9 @@ void gl_target_free(gl_target *target);
 
 void gl_draw_into(const gl_target *target);
 void gl_clear(const gl_target *target); /* and draws into it from here on */
+
+/* Stretches one target over another, and draws into that from here on. */
+void gl_copy(const gl_target *from, const gl_target *to);
 
 /* For common/screen.vert. */
 void gl_draw_screen(void);

@@ -27,6 +27,9 @@ static void print_more_help(void) {
     puts("\nIn the window:");
     for (const control_help *row = CONTROLS_HELP; row->input; row++)
         printf("  %-14s %s\n", row->input, row->action);
+    for (const renderer *const *each = RENDERERS; *each; each++)
+        for (const renderer_key *key = (*each)->keys; key && key->letter; key++)
+            printf("  %-14c %s (%s)\n", key->letter, key->action, (*each)->kind);
 }
 
 /* Reads exactly `count` finite numbers with `separator` between them. */

@@ -32,6 +32,7 @@ viewer_dep = declare_dependency(
     'live.c', 'overlay.c', 'painter.c', 'playback.c', 'registry.c', 'screenshot.c', 'shot.c',
     'stage.c', 'window.c',
     'pbf/renderer.c', 'pbf/sprites.c',
+    'spring/keys.c', 'spring/renderer.c', 'spring/surface.c',
     dependencies: [client_dep, viewer_libraries],
   ),
   include_directories: include_directories('.'),

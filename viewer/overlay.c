@@ -59,14 +59,20 @@ static float add_status(lettering *letters, const controls *input, const overlay
     return 3 * step + 2 * gap;
 }
 
-static void add_help(lettering *letters, float top) {
+static void add_help(lettering *letters, const renderer_key *own, float top) {
     float step = letters->line_height, gap = step / 2, left = 0, right = 0, rows = 0;
     for (const control_help *row = CONTROLS_HELP; row->input; row++, rows++) {
         left = fmaxf(left, width_of(letters, row->input) + step);
         right = fmaxf(right, width_of(letters, row->action));
     }
+    for (const renderer_key *key = own; key && key->letter; key++)
+        rows++;
     lettering_add_panel(letters, gap, top + gap, left + right + 2 * gap, rows * step + gap, PANEL);
     top += 1.5f * gap;
+    for (const renderer_key *key = own; key && key->letter; key++, top += step) {
+        lettering_add_text(letters, 2 * gap, top, BRIGHT, &key->letter, 1);
+        add_line(letters, 2 * gap + left, top, DIM, key->action);
+    }
     for (const control_help *row = CONTROLS_HELP; row->input; row++, top += step) {
         add_line(letters, 2 * gap, top, BRIGHT, row->input);
         add_line(letters, 2 * gap + left, top, DIM, row->action);
@@ -106,7 +112,7 @@ bool overlay_draw(lettering *letters, const controls *input, const overlay_figur
     float below =
         input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
     if (input->help)
-        add_help(letters, below);
+        add_help(letters, input->paint->renderer ? input->paint->renderer->keys : NULL, below);
     /* A picture that has stopped must say so, even with the overlay off. */
     char text[FAILURE_MESSAGE_SIZE + 32];
     snprintf(text, sizeof text, "Reconnecting: %s", session->trouble);

@@ -2,5 +2,6 @@
 
 const renderer *const RENDERERS[] = {
     &PBF_RENDERER,
+    &SPRING_RENDERER,
     NULL,
 };

@@ -13,6 +13,13 @@ typedef struct {
     size_t pass;
 } render_job;
 
+/* A key that sends one of a kind's own ops. */
+typedef struct {
+    char letter; /* upper case; 0 ends a list */
+    const char *action;
+    void (*write_command)(const shot *frame, char *command, size_t capacity); /* as JSON */
+} renderer_key;
+
 typedef struct {
     const char *kind;
     const char *const *passes; /* the finished picture first; ends with NULL */
@@ -23,9 +30,10 @@ typedef struct {
     bool (*draw)(void *self, const render_job *job, failure *why);
     /* Where a drag that starts on this ray puts the pointer; false if it misses the session. */
     bool (*pick)(const shot *frame, ray line, vec3s *position, float *radius);
+    const renderer_key *keys; /* NULL if it has none */
 } renderer;
 
 /* Ends with NULL. */
 extern const renderer *const RENDERERS[];
 
-extern const renderer PBF_RENDERER;
+extern const renderer PBF_RENDERER, SPRING_RENDERER;

@@ -132,12 +132,10 @@ static bool show(viewer *self, failure *why) {
         return true;
     if (self->picture_is_stale && !draw_picture(self, &screen, why))
         return false;
-    gl_clear(&screen);
-    if (self->picture.framebuffer) {
-        glBindFramebuffer(GL_READ_FRAMEBUFFER, self->picture.framebuffer);
-        glBlitFramebuffer(0, 0, self->picture.width, self->picture.height, 0, 0, screen.width,
-                          screen.height, GL_COLOR_BUFFER_BIT, GL_LINEAR);
-    }
+    if (self->picture.framebuffer)
+        gl_copy(&self->picture, &screen);
+    else
+        gl_clear(&screen);
     if (!overlay_draw(&self->letters, &self->input, &self->figures, &screen, why))
         return false;
     glfwSwapBuffers(self->window);

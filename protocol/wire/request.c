@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* A waiting command keeps its id. */
+enum { MOST_ID_BYTES = 512 };
+
 /* The text under `key`; NULL, with the reason, if it is missing or not text. */
 static const char *read_word(const json_t *message, const char *key, failure *why) {
     const json_t *value = json_object_get(message, key);
@@ -81,6 +84,9 @@ bool wire_read_command(const kind_table *kind, const json_t *message, wire_comma
     if (!json_is_object(message))
         return FAIL(why, FAILURE_INVALID, "the command is %s; it must be a map with \"op\"",
                     wire_excerpt_of(message).text);
+    if (command->id && json_dumpb(command->id, NULL, 0, JSON_ENCODE_ANY) > MOST_ID_BYTES)
+        return FAIL(why, FAILURE_INVALID, "id is %s; it may take %d bytes as JSON",
+                    wire_excerpt_of(command->id).text, MOST_ID_BYTES);
     const char *name = read_word(message, "op", why);
     command->op = name ? kind_find_op(kind, name, &command->code, why) : NULL;
     if (!command->op)

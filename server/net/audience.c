@@ -44,6 +44,6 @@ void audience_tell(audience *self, json_t *message) {
 
 void audience_dismiss(audience *self, close_code code, const char *reason) {
     LIST_EACH (link, &self->clients) {
-        websocket_close(client_of(link), code, reason);
+        websocket_dismiss(client_of(link), code, reason);
     }
 }

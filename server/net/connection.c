@@ -104,6 +104,10 @@ static const struct lws_protocols PROTOCOLS[] = {
     {0},
 };
 
+/* lws would drop a client that has not read for five minutes. TCP keep-alive finds the dead ones.
+ */
+static const lws_retry_bo_t NO_PINGS = {0};
+
 static void log_from_library(int level, const char *line) {
     (void)level;
     log_line(LEVEL_WARNING, "libwebsockets: %.*s", (int)strcspn(line, "\n"), line);
@@ -118,6 +122,7 @@ bool connections_open(connections *self, uv_loop_t *loop, service *owner, failur
         .protocols = PROTOCOLS,
         .timeout_secs = REQUEST_SECONDS,
         .keepalive_timeout = KEEP_ALIVE_SECONDS,
+        .retry_and_idle_policy = &NO_PINGS,
         .user = owner,
         .pcontext = &self->context,
         .uid = -1,

@@ -14,6 +14,14 @@ static bool switch_on(int socket, int level, int option) {
     return setsockopt(socket, level, option, &(int){1}, sizeof(int)) == 0;
 }
 
+/* A peer that has vanished is noticed after about two minutes of silence. */
+static bool tune(int socket) {
+    return switch_on(socket, IPPROTO_TCP, TCP_NODELAY) &&
+           switch_on(socket, SOL_SOCKET, SO_KEEPALIVE) &&
+           setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){60}, sizeof(int)) == 0 &&
+           setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){8}, sizeof(int)) == 0;
+}
+
 static void accept_some(uv_poll_t *poll, int status, int events);
 
 static void listen_again(uv_timer_t *retry) {
@@ -30,7 +38,7 @@ static void accept_some(uv_poll_t *poll, int status, int events) {
     for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
         int socket = accept4(self->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (socket >= 0) {
-            if (switch_on(socket, IPPROTO_TCP, TCP_NODELAY))
+            if (tune(socket))
                 self->accepted(self->data, socket);
             else
                 close(socket);

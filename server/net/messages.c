@@ -58,7 +58,9 @@ json_t *message_event(const char *name, int64_t tick) {
 json_t *message_session_event(const session_event *event) {
     json_t *message = message_event(event->name, event->tick);
     if (!strcmp(event->name, "params"))
-        message = wire_with(message, "params", session_describe_params(event->notice.session));
+        message = wire_with(
+            message, "params",
+            wire_describe_values(&event->notice.session->definition.kind->params, event->params));
     if (event->is_failure) {
         message = wire_with(message, "code", json_string(failure_code_name(event->why.code)));
         message = wire_with(message, "message", json_string(event->why.message));

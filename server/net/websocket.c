@@ -71,6 +71,19 @@ void websocket_send(websocket *self, json_t *message, bool as_text) {
         websocket_close(self, CLOSE_POLICY, "too many replies and events were left unread");
 }
 
+void websocket_dismiss(websocket *self, close_code code, const char *reason) {
+    failure why;
+    failure_set(&why, code == CLOSE_NORMAL ? FAILURE_NOT_FOUND : FAILURE_UNAVAILABLE, "%s", reason);
+    /* Sending can close the websocket, which empties the list. */
+    for (list_link *link; (link = list_take(&self->asked));) {
+        request *asked = CONTAINER_OF(link, request, asker.link);
+        asked->asker.data = NULL;
+        if (asked->command.op)
+            websocket_send(self, wire_error_message(&why, asked->command.id), asked->asker.as_text);
+    }
+    websocket_close(self, code, reason);
+}
+
 void websocket_frame_came(websocket *self) {
     if (feed_is_ready(&self->feed, self->session->audience))
         lws_callback_on_writable(self->socket);

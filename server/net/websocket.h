@@ -47,5 +47,8 @@ void websocket_send(websocket *self, json_t *message, bool as_text);
 
 void websocket_frame_came(websocket *self);
 
+/* Answers the commands that are under way with an error, and closes. */
+void websocket_dismiss(websocket *self, close_code code, const char *reason);
+
 /* Leaves the session, and closes once what is queued has gone out. `reason` must be static. */
 void websocket_close(websocket *self, close_code code, const char *reason);

@@ -33,11 +33,12 @@ void commands_drop_waiting(session *self, const failure *why) {
     for (scheduled *item; (item = scheduled_of(list_take(&self->scheduled)));)
         scheduled_destroy(item);
     request_finish_all(&self->steps, self->tick, why);
+    request_finish_all(&self->held, self->tick, why);
 }
 
 static void interrupt(session *self, const char *op) {
     failure why;
-    failure_set(&why, FAILURE_CONFLICT, "the step was ended at tick %" PRId64 " by a %s",
+    failure_set(&why, FAILURE_CONFLICT, "this was dropped at tick %" PRId64 " by a %s",
                 (int64_t)self->tick, op);
     commands_drop_waiting(self, &why);
 }
@@ -157,7 +158,34 @@ static bool schedule(session *self, uint64_t client, wire_command *command, fail
     return true;
 }
 
+static bool has_from(const list *requests, uint64_t client) {
+    LIST_EACH (link, requests) {
+        if (request_of(link)->client == client)
+            return true;
+    }
+    return false;
+}
+
+/* What a websocket sends after a `step` waits for that step, so that a script which does not wait
+ * for replies still gets the same result every time. A `cancel` must get past, and a command with
+ * `at` names its own time, unless it would overtake one that waits. */
+static bool must_wait(const session *self, const request *asked) {
+    const wire_command *command = &asked->command;
+    if (!asked->client || (command->code == OP_CANCEL && command->at == WIRE_AT_ONCE))
+        return false;
+    return has_from(command->at == WIRE_AT_ONCE ? &self->steps : &self->held, asked->client);
+}
+
+void commands_release_held(session *self) {
+    list_splice(&self->held, &self->requests);
+    list_splice(&self->requests, &self->held);
+}
+
 void commands_take(session *self, sim_context *context, request *asked) {
+    if (must_wait(self, asked)) {
+        list_append(&self->held, &asked->notice.link);
+        return;
+    }
     wire_command *command = &asked->command;
     bool now = command->at == WIRE_AT_ONCE || command->at == self->tick;
     /* A step with `at` is answered at once like any other, even if its tick is this one. */
@@ -171,9 +199,11 @@ void commands_take(session *self, sim_context *context, request *asked) {
 }
 
 void commands_after_tick(session *self, sim_context *context) {
-    request *step = request_of(self->steps.first), *finished = NULL;
-    if (step && !--((step_arguments *)step->command.arguments)->ticks)
-        finished = request_of(list_take(&self->steps));
+    /* Steps take turns, so that one client's long step cannot hold up another's short one. */
+    request *step = request_of(list_take(&self->steps));
+    bool finished = step && !--((step_arguments *)step->command.arguments)->ticks;
+    if (step && !finished)
+        list_append(&self->steps, &step->notice.link);
     while (self->scheduled.first && scheduled_of(self->scheduled.first)->command.at <= self->tick) {
         scheduled *item = scheduled_of(list_take(&self->scheduled));
         failure why;
@@ -182,18 +212,26 @@ void commands_after_tick(session *self, sim_context *context) {
         scheduled_destroy(item);
     }
     /* Last, so that whoever sees the reply also sees what this tick's commands did. */
-    if (finished)
-        request_finish(finished, self->tick, NULL);
+    if (finished) {
+        request_finish(step, self->tick, NULL);
+        commands_release_held(self);
+    }
 }
 
 void commands_forget_client(session *self, uint64_t client) {
     shows(self, sim_pointers_remove(&self->state->pointers, client, NULL));
     LIST_EACH (link, &self->scheduled) {
         scheduled *item = scheduled_of(link);
-        common_op code = item->command.code;
-        if (item->client == client && (code == OP_POINTER || code == OP_REMOVE)) {
+        if (item->client == client && item->command.code == OP_POINTER) {
             list_remove(&self->scheduled, link);
             scheduled_destroy(item);
+        }
+    }
+    LIST_EACH (link, &self->held) {
+        request *asked = request_of(link);
+        if (asked->client == client && asked->command.code == OP_POINTER) {
+            list_remove(&self->held, link);
+            request_finish(asked, self->tick, NULL);
         }
     }
 }

@@ -53,6 +53,20 @@ static double expected_seconds(const session *self) {
     return measured > 0 ? measured : self->work * 1e-9;
 }
 
+/* What the session takes from the real-time lane in each tick. */
+static double load_of(const session *self) {
+    return self->step_seconds + self->chore_seconds;
+}
+
+/* Freeing memory can take long, and on a GPU can wait for other streams. */
+static bool may_be_real_time(const session *self) {
+    return session_is_running(self) && !self->deleting;
+}
+
+static bool has_requests(const session *self) {
+    return self->inbox.count || self->requests.count;
+}
+
 static void sleep_until(scheduler *lanes, pthread_cond_t *wake, double when) {
     if (when == INFINITY) {
         pthread_cond_wait(wake, &lanes->lock);
@@ -73,10 +87,11 @@ static void hold(lane *self, session *taken) {
 
 /* Finds a place for a session that is on no list and that no lane holds any more. */
 static void place(scheduler *lanes, session *self) {
-    double cost = self->step_seconds;
+    double cost = load_of(self);
     bool running = session_is_running(self);
-    bool fits = cost > 0 && lanes->real_time_load + cost <= ADMIT_LOAD * SESSION_TICK_SECONDS;
-    self->real_time = running && fits;
+    bool fits =
+        self->step_seconds > 0 && lanes->real_time_load + cost <= ADMIT_LOAD * SESSION_TICK_SECONDS;
+    self->real_time = may_be_real_time(self) && fits;
     if (self->ending) {
         request_finish(self->ending, self->tick, NULL); /* after this the session may be gone */
     } else if (self->real_time) {
@@ -84,7 +99,7 @@ static void place(scheduler *lanes, session *self) {
         lanes->real_time_load += cost;
         list_append(&lanes->real_time, &self->link);
         pthread_cond_signal(&lanes->real_time_wake);
-    } else if (running || self->steps.count || self->inbox.count) {
+    } else if (running || self->steps.count || has_requests(self)) {
         self->place = PLACE_QUEUED;
         list_append(&lanes->queue, &self->link);
     } else {
@@ -106,17 +121,17 @@ static void balance_real_time(scheduler *lanes) {
         lanes->real_time_load = 0;
         LIST_EACH (link, &lanes->real_time) {
             session *self = session_of(link);
-            if (!session_is_running(self)) {
+            if (!may_be_real_time(self)) {
                 leave_real_time(lanes, self);
                 continue;
             }
-            lanes->real_time_load += self->step_seconds;
-            if (!costliest || self->step_seconds > costliest->step_seconds)
+            lanes->real_time_load += load_of(self);
+            if (!costliest || load_of(self) > load_of(costliest))
                 costliest = self;
         }
         if (!costliest || lanes->real_time_load <= EVICT_LOAD * SESSION_TICK_SECONDS)
             return;
-        lanes->real_time_load -= costliest->step_seconds;
+        lanes->real_time_load -= load_of(costliest);
         leave_real_time(lanes, costliest);
     }
 }
@@ -134,7 +149,7 @@ static void take_turn(lane *self, bool tick_all) {
     size_t count = 0;
     for (size_t i = 0; i < self->held_count; i++) {
         session *held = self->held[i];
-        if (held->requests.count)
+        if (held->requests.count && !tick_all)
             turn_serve(&self->tools, held);
         double now = clock_seconds();
         if (self->role == LANE_REAL_TIME ? tick_all : wants_tick(self, held, now)) {
@@ -154,6 +169,7 @@ static void run_real_time(lane *self) {
     bool just_served = false;
     while (!lanes->stopping) {
         if (!lanes->real_time.count) {
+            lanes->real_time_load = 0;
             sleep_until(lanes, &lanes->real_time_wake, INFINITY);
             due = clock_seconds() + SESSION_TICK_SECONDS;
             continue;
@@ -164,10 +180,13 @@ static void run_real_time(lane *self) {
         bool tick = now >= due && just_served;
         self->held_count = 0;
         LIST_EACH (link, &lanes->real_time) {
-            if (tick)
-                self->held[self->held_count++] = session_of(link);
-            else if (session_of(link)->inbox.count)
-                hold(self, session_of(link));
+            session *member = session_of(link);
+            if (member->deleting)
+                leave_real_time(lanes, member);
+            else if (tick)
+                self->held[self->held_count++] = member;
+            else if (has_requests(member))
+                hold(self, member);
         }
         just_served = !tick;
         if (tick)
@@ -189,7 +208,7 @@ static double claim_background(lane *self) {
     self->held_count = 0;
     LIST_EACH (link, &lanes->queue) {
         session *candidate = session_of(link);
-        if (!candidate->inbox.count && !wants_tick(self, candidate, now)) {
+        if (!has_requests(candidate) && !wants_tick(self, candidate, now)) {
             if (wants_tick(self, candidate, INFINITY))
                 next = fmin(next, candidate->due);
             continue;
@@ -239,6 +258,7 @@ void scheduler_submit(scheduler *lanes, session *target, request *asked) {
     asked->notice.session = target;
     pthread_mutex_lock(&lanes->lock);
     list_append(&target->inbox, &asked->notice.link);
+    target->deleting |= asked->type == REQUEST_DELETE;
     if (target->place == PLACE_IDLE)
         place(lanes, target);
     if (target->place == PLACE_REAL_TIME)

@@ -57,13 +57,15 @@ json_t *session_describe_params(session *self) {
 }
 
 void session_announce(session *self, const char *name, const failure *why, wire_command *command) {
-    session_event *event = malloc(sizeof *event);
+    size_t params_size = self->definition.kind->params.size;
+    session_event *event = malloc(sizeof *event + params_size);
     if (!event) {
         log_line(LEVEL_ERROR, "no memory to tell the clients of %s: %s", self->name, name);
         return;
     }
     *event = (session_event){
         .notice.session = self, .name = name, .tick = self->tick, .is_failure = why != NULL};
+    memcpy(event->params, self->state->params, params_size);
     if (why)
         event->why = *why;
     if (command) {

@@ -38,10 +38,12 @@ struct session {
     list_link link;
     session_place place;
     list inbox;
+    bool deleting;
 
     /* The lane's that holds it; while none does, the scheduler may read them. */
     sim_state *state;
-    list requests;          /* taken from the inbox; left here while their sender's step goes on */
+    list requests;          /* taken from the inbox, and not yet served */
+    list held;              /* commands that wait for their sender's step */
     list steps;             /* requests, each with the ticks that are left in its arguments */
     list scheduled;         /* by tick, then by arrival */
     list keyframe_requests; /* to be answered with the next frame */
@@ -49,6 +51,8 @@ struct session {
     bool changed;           /* viewers would see something new */
     bool stream_is_stale;   /* the state has moved on, or jumped, without the encoder */
     double work;            /* of a tick, with the live parameters */
+    double served_seconds;  /* on requests, since the last tick */
+    double chore_seconds;   /* the same for each tick, smoothed */
     double due, last_tick_time;
 
     stream stream;
@@ -61,6 +65,7 @@ typedef struct {
     bool is_failure;
     failure why;
     wire_command command; /* the scheduled one that failed, if any */
+    max_align_t params[]; /* the kind's struct as it was then */
 } session_event;
 
 /* Takes the definition if it succeeds; NULL if there is no memory. Nothing large is allocated

@@ -10,6 +10,9 @@
  * must not push a session out of real time. */
 static const double COST_WEIGHT = 0.2, MOST_COST_JUMP = 2;
 
+/* A session's other requests wait for its next turn once this much time has gone. */
+static const double LONGEST_SERVING = 0.002;
+
 /* The real-time factor is a mean over about this long. */
 static const double RATE_SECONDS = 0.5;
 
@@ -99,34 +102,6 @@ static void serve_one(const turn_tools *tools, session *self, request *asked) {
     }
 }
 
-/* What a websocket sends after a `step` waits for that step, so that a script which does not wait
- * for replies still gets the same result every time. Only `cancel` must get past. */
-static bool must_wait(const session *self, const request *asked) {
-    bool cancels = asked->type == REQUEST_COMMAND && asked->command.code == OP_CANCEL &&
-                   asked->command.at == WIRE_AT_ONCE;
-    if (!asked->client || cancels || asked->type == REQUEST_KEYFRAME)
-        return false;
-    LIST_EACH (link, &self->steps) {
-        if (request_of(link)->client == asked->client)
-            return true;
-    }
-    return false;
-}
-
-/* Returns whether a step ended, which may let earlier requests go. */
-static bool serve_in_order(const turn_tools *tools, session *self) {
-    LIST_EACH (link, &self->requests) {
-        if (must_wait(self, request_of(link)))
-            continue;
-        size_t steps = self->steps.count;
-        list_remove(&self->requests, link);
-        serve_one(tools, self, request_of(link));
-        if (self->steps.count < steps)
-            return true;
-    }
-    return false;
-}
-
 void turn_serve(const turn_tools *tools, session *self) {
     request *last = request_of(self->requests.last);
     if (last && last->type == REQUEST_DELETE) {
@@ -135,8 +110,11 @@ void turn_serve(const turn_tools *tools, session *self) {
         close_state(tools, self);
         return;
     }
-    while (serve_in_order(tools, self))
-        continue;
+    double start = clock_seconds();
+    do
+        serve_one(tools, self, request_of(list_take(&self->requests)));
+    while (self->requests.count && clock_seconds() < start + LONGEST_SERVING);
+    self->served_seconds += clock_seconds() - start;
     /* A session that ticks shows its changes with its next frame, so as to make 60 a second. */
     bool ticks = !self->paused || self->steps.count;
     bool deferred = ticks && self->changed && !self->stream_is_stale;
@@ -151,12 +129,18 @@ static void stop_on_failure(session *self, const failure *why) {
     session_announce(self, "failed", why, NULL);
     session_set_paused(self, true);
     request_finish_all(&self->steps, self->tick, why);
+    commands_release_held(self);
 }
 
 static void record_timing(session *self, double seconds, double now) {
     double cost = self->step_seconds, mean = self->tick_interval;
     self->step_seconds =
         cost > 0 ? cost + COST_WEIGHT * (fmin(seconds, MOST_COST_JUMP * cost) - cost) : seconds;
+    self->chore_seconds +=
+        COST_WEIGHT *
+        (fmin(self->served_seconds, MOST_COST_JUMP * SESSION_TICK_SECONDS) - self->chore_seconds);
+    self->chore_seconds *= self->chore_seconds > 1e-9; /* never denormal */
+    self->served_seconds = 0;
     double interval = now - self->last_tick_time;
     double weight = fmin(1, fmax(mean, SESSION_TICK_SECONDS) / RATE_SECONDS);
     if (mean > 0)
@@ -207,7 +191,4 @@ void turn_tick(const turn_tools *tools, session **batch, size_t count) {
         }
         tick_one_kind(tools, batch + first, end - first);
     }
-    for (size_t i = 0; i < count; i++)
-        if (batch[i]->requests.count)
-            turn_serve(tools, batch[i]);
 }

@@ -9,7 +9,7 @@ typedef struct {
     sim_state **states; /* scratch, as long as the longest batch */
 } turn_tools;
 
-/* Serves `requests` in order, as far as their senders' steps allow. */
+/* Serves `requests`, which must not be empty, in order and for a short while. */
 void turn_serve(const turn_tools *tools, session *self);
 
 /* One tick for each session, of any kinds; then their frames. It reorders `batch`. */

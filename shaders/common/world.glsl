@@ -1,31 +1,12 @@
 // The sky, the floor and the pointers, as functions of a ray. So a liquid can reflect and refract
 // them truly, including the parts that are off the screen. Colours are linear.
-#include "common/scene.glsl"
+#include "common/light.glsl"
 
-uniform sampler2D shadow;  // the sunlight that the liquid takes from the floor, as optical depth
-uniform sampler2D picture; // --background, in sRGB
+uniform sampler2D shadow; // the sunlight that the liquid takes from the floor, as optical depth
 
 const vec3 SUNLIGHT = vec3(0.78, 0.70, 0.58);
 const vec3 SKYLIGHT = vec3(0.34, 0.40, 0.50);
 const vec3 HORIZON = vec3(0.66, 0.74, 0.84);
-
-vec3 to_linear(vec3 color) {
-    return pow(color, vec3(2.2));
-}
-
-// Leaves all but the brightest colours alone, and rolls those off.
-vec3 to_display(vec3 color) {
-    const float KNEE = 0.75;
-    vec3 over = max(color - KNEE, 0.0);
-    color = min(color, KNEE) + (1.0 - KNEE) * over / (over + 1.0 - KNEE);
-    return pow(max(color, 0.0), vec3(1.0 / 2.2));
-}
-
-// Schlick's share of light that is reflected.
-float fresnel(float cosine, float head_on) {
-    float away = 1.0 - clamp(cosine, 0.0, 1.0), square = away * away;
-    return head_on + (1.0 - head_on) * square * square * away;
-}
 
 // The floor fades out a few tanks away, and the sky starts this far down to meet it.
 const float SKY_DIP = 0.3;
@@ -81,10 +62,6 @@ vec3 pointer_color(vec3 normal, vec3 direction) {
     vec3 light = SKYLIGHT * (1.1 + 0.3 * normal.y) + SUNLIGHT * max(dot(normal, sun.xyz), 0.0);
     float glint = smoothstep(0.95, 1.0, dot(reflect(direction, normal), sun.xyz));
     return mix(vec3(0.9, 0.2, 0.06) * light, HORIZON, fresnel(-dot(normal, direction), 0.04)) + glint;
-}
-
-vec3 picture_at(vec2 screen) {
-    return texture(picture, 0.5 + (screen - 0.5) * background.xy * vec2(1.0, -1.0)).rgb;
 }
 
 // The floor or the sky.

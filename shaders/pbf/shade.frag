@@ -35,10 +35,8 @@ vec3 look_through(vec3 at, vec3 direction, vec3 normal, inout float path) {
     vec3 leaving = normalize(mix(unbent, out_of_wall, at_wall)), far_side = at + path * inside;
 
     vec3 light = surroundings(far_side, leaving);
-    if (background.z > 0.0) {
-        vec4 seen = project((view * vec4(far_side + 0.1 * high.w * leaving, 1.0)).xyz);
-        light = to_linear(picture_at(0.5 + 0.5 * seen.xy / seen.w));
-    }
+    if (background.z > 0.0)
+        light = picture_behind(far_side + 0.1 * high.w * leaving);
     if (to_pointer < box.leaves) {
         light = pointer_color(pointer_normal, inside);
         path = min(path, to_pointer);

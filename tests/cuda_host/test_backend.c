@@ -94,6 +94,39 @@ TEST(any_allocation_may_fail_and_nothing_leaks) {
     assert_true(successes > 15);
 }
 
-RUN_TESTS(cmocka_unit_test(neither_the_order_of_threads_nor_graphs_change_a_bit),
+static sim_state *run_glass(sim_context *context, int model) {
+    spring_params params = scene_glass(13, 3);
+    params.model = model;
+    sim_state *glass = scene_create_glass(context, &params);
+    for (int k = 0; k < 3; k++)
+        scene_op(context, glass, SPRING_ICE,
+                 &(ice_arguments){{(char)('a' + k)}, 0.02, {0.005 * k, 0.08, 0}});
+    scene_op(context, glass, SPRING_POUR, &(pour_arguments){0x2244ff, 1e-5, 1});
+    for (int tick = 0; tick < 3; tick++) {
+        scene_stir_glass(glass, tick);
+        scene_step(context, glass, 1);
+    }
+    return glass;
+}
+
+TEST(glasses_take_one_launch_and_no_order_changes_a_bit) {
+    sim_context *context = scene_context(SIM_CUDA, 1);
+    sim_state *glasses[6];
+    for (size_t k = 0; k < COUNT_OF(glasses); k++) {
+        cuda_host_set_order((cuda_host_order)(k % 3));
+        glasses[k] = run_glass(context, (int)k / 3);
+        assert_true(scene_same_bits(context, glasses[k], glasses[k - k % 3]));
+    }
+    count_tick(context, glasses, COUNT_OF(glasses));
+    cuda_host_counts steady = count_tick(context, glasses, COUNT_OF(glasses));
+    assert_int_equal(steady.kernels, 2); /* the tick, and the quantising */
+    assert_int_equal(steady.allocations, 0);
+    for (size_t k = 0; k < COUNT_OF(glasses); k++)
+        sim_destroy(context, glasses[k]);
+    sim_context_destroy(context);
+}
+
+RUN_TESTS(cmocka_unit_test(glasses_take_one_launch_and_no_order_changes_a_bit),
+          cmocka_unit_test(neither_the_order_of_threads_nor_graphs_change_a_bit),
           cmocka_unit_test(a_steady_tick_is_one_graph_whatever_the_batch),
           cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks))

@@ -36,6 +36,19 @@ def test_it_serves_what_the_portable_path_does(flags):
     assert abs(np.array(decode(frames)[::2]) - exact).max() <= SMALL["spacing"] / 32
 
 
+def test_it_serves_a_glass():
+    with cuda_server() as server:
+        glass = server.create_glass()
+        viewer = glass.watch()
+        glass.send("ice", name="a", position=[0.01, 0.09, 0])
+        glass.send("shake")
+        glass.step(10)
+        decoded = decode(viewer.frames(13), "height")[-1]
+        assert np.ptp(decoded) > 0.005 and abs(decoded - glass.field("height")).max() <= 1e-4
+        glass.send("remove", name="a")
+        assert glass.field("bodies").shape == (0, 7)
+
+
 def test_a_failed_device_allocation_fails_that_request_alone():
     with cuda_server("--max-memory", 8000) as server:
         session = server.create()

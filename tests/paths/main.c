@@ -20,6 +20,20 @@ void report(bool held, const char *format, ...) {
     ++*(held ? &passed : &failed);
 }
 
+bool sample_is_within_precision(sim_context *context, sim_state *state, const char *name,
+                                size_t field) {
+    const sample_channel *channel = state->sample.channels;
+    while (strcmp(channel->name, name) != 0)
+        channel++;
+    sim_field exact = scene_field(context, state, field);
+    bool within = (size_t)channel->rows * channel->columns == sim_field_size(&exact);
+    for (size_t i = 0; within && i < sim_field_size(&exact); i++)
+        within = fabsf((float)((const int32_t *)channel->values)[i] * channel->quantum -
+                       exact.values[i]) <= ((const kind_common_params *)state->params)->precision;
+    free(exact.values);
+    return within;
+}
+
 pbf_params unequal_scene(int index) {
     pbf_params params;
     if (index == 0) {
@@ -66,6 +80,7 @@ int main(int count, char **words) {
     sim_context *portable = scene_context(SIM_PORTABLE, 1), *other = scene_context(path, 2);
     compare_stages(portable, other);
     compare_ticks(portable, other);
+    compare_glasses(portable, other);
     sim_context_destroy(portable);
     sim_context_destroy(other);
     printf("%d passed, %d failed\n", passed, failed);

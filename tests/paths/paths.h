@@ -7,9 +7,14 @@
 /* Prints and counts one check. */
 void report(bool held, const char *format, ...) PRINTF_LIKE(2);
 
+/* Whether the last sample's array of that name is within `precision` of the exact field. */
+bool sample_is_within_precision(sim_context *context, sim_state *state, const char *name,
+                                size_t field);
+
 /* Sessions that differ in size, shape, parameters, substeps and iterations. */
 enum { UNEQUAL_SCENES = 5 };
 pbf_params unequal_scene(int index);
 
 void compare_stages(sim_context *portable, sim_context *other);
 void compare_ticks(sim_context *portable, sim_context *other);
+void compare_glasses(sim_context *portable, sim_context *other);

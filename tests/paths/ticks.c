@@ -26,24 +26,13 @@ static double worst_distance(sim_context *portable, sim_context *other, const tr
     return worst / ((const pbf_params *)runs->portable->params)->spacing;
 }
 
-static bool sample_is_within_precision(sim_context *context, sim_state *state) {
-    const sample_channel *channel = &state->sample.channels[state->sample.channel_count - 1];
-    sim_field exact = scene_field(context, state, PBF_POSITION);
-    bool within = channel->coding == CODING_POINTS && channel->rows == exact.shape[0];
-    for (size_t i = 0; within && i < sim_field_size(&exact); i++)
-        within = fabsf((float)((const int32_t *)channel->values)[i] * channel->quantum -
-                       exact.values[i]) <= ((const kind_common_params *)state->params)->precision;
-    free(exact.values);
-    return within;
-}
-
 static void finish(sim_context *portable, sim_context *other, const triple *runs, int scene) {
     double distance = worst_distance(portable, other, runs);
     report(distance <= TOLERANCE, "scene %d, whole ticks: off by %.1e spacings", scene, distance);
     report(scene_same_bits(other, runs->alone, runs->batched),
            "scene %d: the same bits alone and in the batch", scene);
-    report(sample_is_within_precision(other, runs->batched), "scene %d: quantised within precision",
-           scene);
+    report(sample_is_within_precision(other, runs->batched, "position", PBF_POSITION),
+           "scene %d: quantised within precision", scene);
     sim_destroy(portable, runs->portable);
     sim_destroy(other, runs->alone);
     sim_destroy(other, runs->batched);

@@ -77,7 +77,8 @@ def test_a_server_that_is_not_there_is_named():
         assert f"cannot reach a server at {address}" in run("decant", "ls", address, status=1).stderr
 
 
-def test_help_lists_what_the_tables_hold(decant, server):
-    table, text = server.ok("GET", "/v1/info")["kinds"]["pbf"], decant("help", "pbf").stdout
+@pytest.mark.parametrize("kind", ["pbf", "spring"])
+def test_help_lists_what_the_tables_hold(decant, server, kind):
+    table, text = server.ok("GET", "/v1/info")["kinds"][kind], decant("help", kind).stdout
     assert all(f"  {name} " in text for part in ("params", "ops", "fields") for name in table[part])
-    assert json.loads(decant("help", "pbf", "--json").stdout) == table
+    assert json.loads(decant("help", kind, "--json").stdout) == table

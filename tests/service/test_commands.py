@@ -113,10 +113,44 @@ def test_a_long_step_lets_others_in_and_can_be_ended(server, session):
         end()
         error = client.next("error")
         assert (error["id"], error["code"]) == ("long", code)
-    client.send("step", ticks=FOREVER)
+    client.send("step", ticks=FOREVER, id="last")
+    client.call("ping")
     server.ok("DELETE", session.path)
+    assert client.next("error")["id"] == "last"
     assert events(client, 2) == ["reset", "deleted"]
     assert client.next("close") == {"type": "close", "code": 1000, "reason": "the session was deleted"}
+
+
+def test_cancel_also_drops_what_waits_behind_a_step(session):
+    client = session.connect()
+    client.send("step", ticks=FOREVER, id=1)
+    client.send("set", params=TILT, at=FOREVER, id=2)
+    client.send("step", ticks=FOREVER, id=3)
+    client.send("resume", id=4)
+    client.send("cancel", id=5)
+    answers = [client.answer() for _ in range(5)]
+    assert [(a["id"], a["type"]) for a in answers] == [
+        (2, "reply"), (1, "error"), (3, "error"), (4, "error"), (5, "reply")]
+    assert client.call("step")["tick"] == answers[-1]["tick"] + 1
+
+
+def test_a_client_that_leaves_during_its_step_holds_nothing_up(session):
+    client = session.connect()
+    for k in range(64):
+        client.send("pointer", name=f"p{k}", position=[9, 9, 9], radius=0.1)
+    client.send("step", ticks=FOREVER)
+    wait_until(lambda: session.info()["tick"] > 0)
+    client.socket.close()
+    wait_until(lambda: session.attempt("pointer", name="p", position=[9, 9, 9], radius=1)[0] == 200)
+    assert session.connect().call("step", ticks=3)["tick"] < FOREVER
+
+
+def test_each_params_event_has_the_values_of_its_time(session):
+    client = session.connect()
+    for x in (1, 2, 3):
+        session.send("set", params={"gravity": [x, 0, 0]}, at=1)
+    session.step()
+    assert [client.next("event")["params"]["gravity"][0] for _ in range(3)] == [1, 2, 3]
 
 
 def test_pointers_belong_to_their_connection(server, session):
@@ -148,7 +182,7 @@ BAD_MESSAGES = [
     ('{"op": "pauze"}', 'did you mean "pause"'), ('{"op": "step", "ticks": -1}', "ticks is -1"),
     ('{"op": "step", "ticks": 1e30}', "ticks is 1e30"), ('{"op": "step", "tick": 1}', '"ticks"'),
     ('{"op": "pause", "at": 1.5}', "at is 1.5"), ('{"op": "subscribe", "at": 9}', "at once"),
-    ('{"op": "ack"}', "seq is missing"),
+    ('{"op": "ack"}', "seq is missing"), ('{"op": "pause", "id": "%s"}' % ("x" * 600), "512 bytes"),
 ]
 
 

@@ -86,4 +86,5 @@ def test_the_demo_runs_within_the_limits():
         for name in server.names():
             session = Session(server, name)
             wait_until(lambda: session.info()["tick"] > 2)
-            assert 0 < session.info()["particles"] <= 2000
+            assert session.info()["particles"] <= 2000
+        wait_until(lambda: len(Session(server, "cocktail").field("bodies")) == 3)

@@ -204,6 +204,18 @@ TEST(a_fast_pointer_hits_what_lies_along_its_sweep) {
     stop(tank);
 }
 
+TEST(a_huge_pointer_does_not_crush_the_liquid_into_a_corner) {
+    pbf_params params = scene_water(SIZE(1, 0.6, 0.6), SIZE(0.4, 0.4, 0.6), 0.04);
+    run tank = start(&params);
+    scene_point(tank.state, 8, 8, 8, 5);
+    scene_point(tank.state, 2.2, 2.2, 2.2, 5);
+    for (int tick = 0; tick < 30; tick++) {
+        scene_step(tank.context, tank.state, 1);
+        assert_in_range(particles_within(tank, vec_make(0, 0, 0, 0), 0.08f), 0, 150);
+    }
+    stop(tank);
+}
+
 TEST(no_allowed_parameters_break_the_state) {
     uint64_t seed = 7;
     for (int round = 0; round < 40; round++) {
@@ -239,4 +251,5 @@ RUN_TESTS(cmocka_unit_test(a_pool_comes_to_rest_at_its_depth),
           cmocka_unit_test(cohesion_pulls_a_weightless_bar_into_a_ball),
           cmocka_unit_test(a_pointer_that_appears_in_the_liquid_clears_its_room_gently),
           cmocka_unit_test(a_fast_pointer_hits_what_lies_along_its_sweep),
+          cmocka_unit_test(a_huge_pointer_does_not_crush_the_liquid_into_a_corner),
           cmocka_unit_test(no_allowed_parameters_break_the_state))

@@ -4,6 +4,7 @@
 #include "session/registry.h"
 #include "unit.h"
 
+#include <assert.h>
 #include <semaphore.h>
 
 /* The linker sends the project's own calls here. */
@@ -67,6 +68,7 @@ static request *take_notice(void) {
 /* Returns the failure's message, or "" if the request succeeded. */
 static const char *await(request *asked) {
     static failure why;
+    assert(asked);
     while (take_notice() != asked)
         continue;
     why = asked->ok ? (failure){0} : asked->why;

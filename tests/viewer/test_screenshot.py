@@ -93,3 +93,21 @@ def test_failures_say_why_and_keep_the_old_picture(session, tmp_path):
         assert word in run("decant-view", *words, status=status).stderr
     assert out.read_text() == "old" and list(tmp_path.iterdir()) == [out]
     assert "--fullscreen" in run("decant-view", "--help").stdout
+
+
+def test_a_glass_shows_its_layers_in_order_and_what_is_done_to_it(server, shoot):
+    layers = [{"color": "#1030ff", "volume": 2e-4}, {"color": "#ff2010", "volume": 2e-4}]
+    glass = server.create_glass(layers=layers)
+    level = ["--camera", "0,0,0"]
+    still = shoot(glass, *level)
+    assert np.array_equal(still, shoot(glass, *level))
+    low, high = (still[y:y + 10, 150:170].mean(axis=(0, 1)) for y in (125, 80))
+    assert low[2] > low[0] + 60 and high[0] > high[2] + 60
+    glass.send("pour", color="#20ff20", volume=2e-5)
+    pouring = shoot(glass, *level)[5:40]
+    assert (pouring[..., 1] > pouring[..., 0] + 80).sum() > 60
+    glass.send("ice", name="a", size=0.035)
+    glass.send("set", params={"gravity": [3, -9, 0]})
+    glass.step(90)
+    passes = [shoot(glass, "--show", name) for name in ("shaded", "cosine", "stipple", "normals")]
+    assert all(changed(passes[0], other) > 0.002 for other in passes[1:])

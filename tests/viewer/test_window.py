@@ -119,6 +119,23 @@ def test_keys_drive_the_session(display, server, session):
         wait_until(lambda: (session.info()["viewers"], other.info()["viewers"]) == (0, 1))
 
 
+def test_a_glass_has_keys_of_its_own_and_takes_a_spoon(display, server):
+    glass = server.create_glass()
+    with window(display, glass) as view:
+        view.settled()
+        view.press("i")
+        wait_until(lambda: len(glass.field("bodies")) == 1)
+        view.press("p")
+        wait_until(lambda: len(glass.step().field("layers")) == 4)
+        view.move(WIDTH // 2, 70)
+        view.do("mousedown", 1)
+        spoon = wait_until(lambda: decode(glass.watch().frames(1), "pointers")[0].tolist())[0]
+        assert 0 < spoon[1] < glass.field("height").max() and np.hypot(spoon[0], spoon[2]) < 0.04
+        view.do("mouseup", 1)
+        view.press("k")
+        wait_until(lambda: np.ptp(glass.step(5).field("height")) > 0.03)
+
+
 def test_the_camera_the_passes_and_the_text_change_only_the_picture(display, session):
     with window(display, session, "--no-overlay") as view:
         for act in [lambda: view.press("o"), lambda: view.press("h"), lambda: view.press("h"),

@@ -128,8 +128,8 @@ AVX2_INLINE void correct_range(const pbf_cpu_job *job, uint32_t first, uint32_t 
         bool touched = near_a_pointer(job, moved);
         vec8_store(&arrays.guess[i], touched ? moved : keep_in_tank(&job->model, moved));
         for (uint32_t j = i; touched && j < i + PBF_CPU_LANES; j++)
-            arrays.guess[j] = pbf_collide(&job->model, job->sweeps, job->substep, arrays.guess[j],
-                                          &arrays.previous[j], j);
+            arrays.guess[j] =
+                pbf_collide(&job->model, &arrays, job->sweeps, job->substep, arrays.guess[j], j);
     }
 }
 

@@ -70,7 +70,7 @@ static bool find_candidates(const pbf_cpu_job *job, uint32_t cell, uint32_t firs
 #pragma GCC unroll 9
     for (uint32_t row = 0; row < 9; row++) {
         const uint32_t *starts = job->arrays.cell_start + pbf_row_start(&job->model, cell, row);
-        uint32_t row_end = starts[3];
+        uint32_t row_end = pbf_row_end(starts);
         if (count + row_end - starts[0] > MOST_CANDIDATES)
             return false;
         for (uint32_t j = starts[0]; j < row_end; j += LANES) {

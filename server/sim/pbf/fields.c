@@ -36,7 +36,7 @@ static bool write_densities(const pbf_model *model, const vec *position, float *
         float weight = 0;
         for (uint32_t row = 0; row < 9; row++) {
             const uint32_t *starts = cell_start + pbf_row_start(model, cell[i], row);
-            for (uint32_t j = starts[0]; j < starts[3]; j++) {
+            for (uint32_t j = starts[0], end = pbf_row_end(starts); j < end; j++) {
                 vec d = vec_sub(position[i], position[order[j]]);
                 weight += pbf_poly6(vec_dot(d, d));
             }

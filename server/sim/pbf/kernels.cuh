@@ -7,7 +7,7 @@
 
 #include <cub/block/block_scan.cuh>
 
-enum { PARTICLE_THREADS = 128, TILE_CELLS = 256 };
+enum { PARTICLE_THREADS = 128, TILE_CELLS = 256, MOST_RANKED = 2048 };
 
 struct pbf_member {
     pbf_model model;
@@ -95,13 +95,19 @@ static __device__ void group(const pbf_arrays *arrays, uint32_t i, uint32_t *cel
     arrays->order[arrays->cell_start[cell] + atomicSub(&cell_tally[cell], 1U) - 1] = i;
 }
 
-/* Ranking a cell's few particles by their old index makes the sort stable, as the CPU's is. */
+/* Ranking a cell's few particles by their old index makes the sort stable, as the CPU's is.
+ * That is quadratic, so a cell at 250 times rest density keeps the atomics' order instead: such a
+ * session is no longer repeatable, but it cannot hold the card for seconds. */
 static __device__ void place(const pbf_model *model, const pbf_arrays *arrays, uint32_t slot) {
     uint32_t from = sim_load_index(&arrays->order[slot]),
              cell = sim_load_index(&arrays->cell[from]);
     uint32_t to = sim_load_index(&arrays->cell_start[cell]);
-    for (uint32_t j = to, end = sim_load_index(&arrays->cell_start[cell + 1]); j < end; j++)
-        to += sim_load_index(&arrays->order[j]) < from;
+    uint32_t end = sim_load_index(&arrays->cell_start[cell + 1]);
+    if (end - to > MOST_RANKED)
+        to = slot;
+    else
+        for (uint32_t j = to; j < end; j++)
+            to += sim_load_index(&arrays->order[j]) < from;
     pbf_place(model, arrays, from, to);
 }
 

@@ -9,6 +9,9 @@
 enum {
     /* About 30 at rest. Any beyond this, in a badly crushed spot, are ignored for a substep. */
     PBF_MOST_NEIGHBOURS = 64,
+    /* About 24 at rest. Only so many of a row of three cells are searched, so that the work stays
+     * linear however many particles are crushed into one cell. */
+    PBF_MOST_IN_ROW = 192,
     /* Lists are interleaved for this many particles, so that a vector or a warp reads one line. */
     PBF_CPU_LANES = 8,
     PBF_CUDA_LANES = 32,

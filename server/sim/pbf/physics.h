@@ -20,6 +20,7 @@
 #define PBF_RELAXATION 0.01f /* keeps lambda finite where gradients vanish */
 #define PBF_TINY_SQUARE 1e-12f
 #define PBF_EVEN_VORTICITY 0.01f
+#define PBF_CRUSHED_DENSITY 2.0f
 #define PBF_WALL_MARGIN 0.125f
 #define PBF_MARGIN_STAGGER 0.0002f
 
@@ -96,13 +97,15 @@ SIM_INLINE vec pbf_avoid_sweep(const pbf_model *model, const pbf_sweep *sweep, u
     vec before = vec_sub(*previous, start);
     float wanted = sim_at_most(sqrtf(vec_dot(before, before)) + model->escape, radius);
     float distance = sqrtf(square + PBF_TINY_SQUARE);
-    return vec_madd(p, sim_at_least(wanted - distance, 0) / distance, away);
+    float push = sim_clamp(wanted - distance, 0, model->top_speed * model->dt);
+    return vec_madd(p, push / distance, away);
 }
 
-SIM_INLINE vec pbf_collide(const pbf_model *model, const pbf_sweep *sweeps, uint32_t substep, vec p,
-                           const vec *previous, uint32_t i) {
-    for (uint32_t k = 0; k < model->sweep_count; k++)
-        p = pbf_avoid_sweep(model, &sweeps[k], substep, p, previous);
+/* Liquid that is trapped against a wall flows through a pointer, rather than be crushed by it. */
+SIM_INLINE vec pbf_collide(const pbf_model *model, const pbf_arrays *arrays,
+                           const pbf_sweep *sweeps, uint32_t substep, vec p, uint32_t i) {
+    for (uint32_t k = 0; k < model->sweep_count && arrays->density[i] < PBF_CRUSHED_DENSITY; k++)
+        p = pbf_avoid_sweep(model, &sweeps[k], substep, p, &arrays->previous[i]);
     return pbf_keep_in_tank(model, p, i);
 }
 
@@ -132,6 +135,12 @@ SIM_INLINE uint32_t pbf_row_start(const pbf_model *model, uint32_t cell, uint32_
     return cell + ((row / 3 - 1) * model->cells_z + row % 3 - 1) * model->cells_x - 1;
 }
 
+/* Where the search of a row ends, given its entry in `cell_start`. */
+SIM_INLINE uint32_t pbf_row_end(const uint32_t *starts) {
+    uint32_t end = sim_load_index(starts + 3), most = sim_load_index(starts) + PBF_MOST_IN_ROW;
+    return end < most ? end : most;
+}
+
 /* Moves the particle at old index `from` to its sorted place. */
 SIM_INLINE void pbf_place(const pbf_model *model, const pbf_arrays *arrays, uint32_t from,
                           uint32_t to) {
@@ -146,7 +155,7 @@ SIM_INLINE void pbf_find_neighbours(const pbf_model *model, const pbf_arrays *ar
     uint32_t cell = pbf_cell_of(model, p), count = 0;
     for (uint32_t row = 0; row < 9; row++) {
         const uint32_t *starts = arrays->cell_start + pbf_row_start(model, cell, row);
-        for (uint32_t j = sim_load_index(starts), end = sim_load_index(starts + 3); j < end; j++) {
+        for (uint32_t j = sim_load_index(starts), end = pbf_row_end(starts); j < end; j++) {
             vec d = vec_sub(p, vec_load(&arrays->guess[j]));
             if (vec_dot(d, d) < 1 && j != i && count < PBF_MOST_NEIGHBOURS)
                 list[(size_t)count++ * lanes] = j * (uint32_t)sizeof(vec);
@@ -198,7 +207,7 @@ SIM_INLINE void pbf_correct(const pbf_model *model, const pbf_arrays *arrays,
     }
     /* Walls only push: tension toward them would make the liquid climb. */
     vec moved = vec_madd(vec_madd(p, -PBF_SPIKY, sum), sim_at_most(p.w, 0), pbf_walls(model, p));
-    arrays->guess[i] = pbf_collide(model, sweeps, substep, moved, &arrays->previous[i], i);
+    arrays->guess[i] = pbf_collide(model, arrays, sweeps, substep, moved, i);
 }
 
 /* Accepts the guess and takes the velocity from the move. */

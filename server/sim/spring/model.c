@@ -19,7 +19,7 @@ static const double SHAKE_STRENGTH = 0.35, SHAKE_X = 1.13, SHAKE_Z = 0.81;
 
 /* For each second: blending under a shake; blending and swirl from a spoon that moves a radius a
  * second; and how fast the swirl and the boundaries calm down. */
-static const double SHAKE_BLEND = 4, STIR_BLEND = 0.18, STIR_GRIP = 0.8;
+static const double SHAKE_BLEND = 3, STIR_BLEND = 0.12, STIR_GRIP = 0.8;
 static const double SWIRL_DRAG = 0.6, CALMING = 0.8, FASTEST_STIR = 25;
 
 static double strength_of(const double v[3]) {

@@ -1,0 +1,44 @@
+/* Times the solvers on every code path that this machine has, and prints Markdown tables.
+ * docs/performance.md gives the method. */
+#include "base/flags.h"
+#include "bench.h"
+#include "sim/cpu/pool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void add_column(bench *self, sim_path path, int threads) {
+    snprintf(self->columns[self->count].name, sizeof self->columns[0].name,
+             path == SIM_CUDA ? "%s" : "%s x%d", sim_path_name(path), threads);
+    self->columns[self->count++].context = scene_context(path, threads);
+}
+
+int main(int count, char **words) {
+    const char *quick = NULL;
+    const flag flags[] = {
+        {"quick", NULL, "small scenes and short rounds, to see that it runs", &quick}};
+    flags_program program = {"decant-bench", "Usage: decant-bench [--quick]", NULL, NULL, flags, 1};
+    int status = flags_parse(&program, &count, words);
+    if (status != FLAGS_GO_ON)
+        return status;
+    sim_device device;
+    failure why;
+    bench self = {.round_seconds = quick ? 0.002 : 0.25,
+                  .quick = quick,
+                  .has_gpu = sim_find_device(&device, &why)};
+    printf("%d processors. CUDA: %s\n", cpu_count(), self.has_gpu ? device.name : why.message);
+    sim_path best = sim_best_cpu_path();
+    add_column(&self, SIM_PORTABLE, 1);
+    if (best != SIM_PORTABLE)
+        add_column(&self, best, 1);
+    add_column(&self, best, 2);
+    if (cpu_count() > 2)
+        add_column(&self, best, cpu_count());
+    if (self.has_gpu)
+        add_column(&self, SIM_CUDA, 1);
+    bench_particles(&self);
+    bench_glasses(&self);
+    for (size_t c = 0; c < self.count; c++)
+        sim_context_destroy(self.columns[c].context);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,38 @@
+#include "spring/keys.h"
+
+#include "base/clock.h"
+
+#include <stdio.h>
+
+static const float POURED_SHARE = 0.06f; /* of the glass */
+
+/* Each press takes the next bottle. */
+static void pour(const shot *frame, char *command, size_t capacity) {
+    static const char *const BOTTLES[] = {"#1e78e6", "#f4f0e0", "#35c24a",
+                                          "#c4122e", "#8a2be2", "#ffcf33"};
+    static size_t poured;
+    vec3s glass = shot_vector(shot_array(frame, "glass", 3), 0);
+    snprintf(command, capacity,
+             "{\"op\": \"pour\", \"color\": \"%s\", \"volume\": %g, \"seconds\": 1.5}",
+             BOTTLES[poured++ % COUNT_OF(BOTTLES)],
+             POURED_SHARE * GLM_PIf * glass.x * glass.x * glass.y);
+}
+
+/* The clock makes a name that no other viewer is likely to use. */
+static void add_ice(const shot *frame, char *command, size_t capacity) {
+    (void)frame;
+    snprintf(command, capacity, "{\"op\": \"ice\", \"name\": \"cube-%.0f\"}",
+             1e6 * clock_seconds());
+}
+
+static void shake(const shot *frame, char *command, size_t capacity) {
+    (void)frame;
+    snprintf(command, capacity, "{\"op\": \"shake\", \"seconds\": 1}");
+}
+
+const renderer_key SPRING_KEYS[] = {
+    {'P', "pour", pour},
+    {'I', "add ice", add_ice},
+    {'K', "shake", shake},
+    {0},
+};

@@ -1,0 +1,184 @@
+/* A glass on a bar, ray traced in one pass. shaders/spring has the optics. */
+#include "renderer.h"
+#include "spring/keys.h"
+#include "spring/surface.h"
+
+#include <stdlib.h>
+
+enum { SHOW_SHADED, SHOW_COSINE, SHOW_STIPPLE, SHOW_NORMALS };
+static const char *const PASSES[] = {"shaded", "cosine", "stipple", "normals", NULL};
+
+/* In radii, as in spring/bar.glsl. */
+static const float WALL = 0.07f, BASE = 0.26f;
+
+/* The lengths of the shaders' arrays. */
+enum { MOST_LAYERS = 8, MOST_ICE = 16, MOST_POURS = 8, BUBBLES = 40 };
+
+/* At full detail each pixel is the mean of 2 x 2 rays, which smooths every edge. */
+static const float SUPERSAMPLING = 2;
+enum { LONGEST_TRACED_SIDE = 4096 };
+
+typedef struct {
+    GLuint program, surface_texture;
+    gl_target traced;
+    surface_map surface;
+} spring_renderer;
+
+static void destroy(void *data) {
+    spring_renderer *self = data;
+    glDeleteProgram(self->program);
+    glDeleteTextures(1, &self->surface_texture);
+    gl_target_free(&self->traced);
+    free(self);
+}
+
+static void *create(failure *why) {
+    spring_renderer *self = calloc(1, sizeof *self);
+    if (!self) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    self->surface_texture = gl_texture(GL_RGBA16F, SURFACE_TEXELS, SURFACE_TEXELS, NULL);
+    self->program = gl_program("common/screen.vert", "spring/trace.frag", why);
+    if (self->program)
+        return self;
+    destroy(self);
+    return NULL;
+}
+
+/* The radius, the height, and 1 for the `single` model. */
+static vec3s glass_of(const shot *frame) {
+    decant_array glass = shot_array(frame, "glass", 3);
+    return glass.rows ? shot_vector(glass, 0) : GLMS_VEC3_ZERO;
+}
+
+static decant_array heights_of(const shot *frame) {
+    return shot_array(frame, "height",
+                      (size_t)lround(sqrt((double)shot_array(frame, "normal", 3).rows)));
+}
+
+static bool bounds(const shot *frame, box *subject) {
+    vec3s glass = glass_of(frame);
+    float outer = (1 + WALL) * glass.x;
+    *subject = (box){{{-outer, -BASE * glass.x, -outer}}, {{outer, glass.y, outer}}};
+    decant_array height = heights_of(frame);
+    return glass.x > 0 && glass.y > 0 && height.rows >= 2 && height.rows == height.columns &&
+           height.rows * height.rows == shot_array(frame, "normal", 3).rows &&
+           shot_array(frame, "activity", 1).rows >= 3;
+}
+
+static size_t at_most(size_t count, size_t most) {
+    return count < most ? count : most;
+}
+
+static void set_things(GLuint program, const shot *frame, float scale) {
+    decant_array position = shot_array(frame, "ice_position", 3),
+                 size = shot_array(frame, "ice_size", 1);
+    decant_array rotation = shot_array(frame, "ice_rotation", 4),
+                 pours = shot_array(frame, "pours", 6);
+    size_t cubes = at_most(at_most(position.rows, size.rows), at_most(rotation.rows, MOST_ICE));
+    size_t streams = at_most(pours.rows, MOST_POURS);
+    vec4s places[MOST_ICE], turns[MOST_ICE], poured[2 * MOST_POURS];
+    for (size_t i = 0; i < cubes; i++) {
+        places[i] = glms_vec4_scale(glms_vec4(shot_vector(position, i), size.values[i]), scale);
+        turns[i] =
+            glms_vec4_normalize(glms_vec4(shot_vector(rotation, i), rotation.values[4 * i + 3]));
+    }
+    for (size_t i = 0; i < streams; i++) {
+        const float *row = pours.values + 6 * i;
+        poured[2 * i] = glms_vec4(shot_vector(pours, i), 0);
+        poured[2 * i + 1] = (vec4s){{row[3] * scale, row[4] * scale, row[5] * scale, 0}};
+    }
+    gl_set_vec4s(program, "ice", cubes, places[0].raw);
+    gl_set_vec4s(program, "ice_turn", cubes, turns[0].raw);
+    gl_set_vec4s(program, "pours", 2 * streams, poured[0].raw);
+    gl_set_vec2(program, "counts", (float)cubes, (float)streams);
+}
+
+static float fraction(float value) {
+    return value - floorf(value);
+}
+
+/* Bubbles are a function of the frame's clock, so every viewer sees the same ones. They grow and
+ * speed up as they rise, and go round with the swirl. */
+static void set_bubbles(GLuint program, vec3s activity, float level) {
+    vec4s bubbles[BUBBLES];
+    for (int i = 0; i < BUBBLES; i++) {
+        float a = fraction(0.7549f * (float)i), b = fraction(0.5698f * (float)i),
+              c = fraction(0.382f * (float)i);
+        float age = fraction(activity.x * (0.2f + 0.2f * c) + 7 * a * b), off = 0.9f * sqrtf(a);
+        float angle = 2 * GLM_PIf * b + activity.z + 0.03f * sinf(30 * age);
+        bubbles[i] = (vec4s){{off * cosf(angle), level * age * (0.6f + 0.4f * age),
+                              off * sinf(angle), (0.011f + 0.014f * c) * (0.6f + 0.6f * age)}};
+    }
+    gl_set_vec4s(program, "bubbles", BUBBLES, bubbles[0].raw);
+}
+
+static void set_drink(const spring_renderer *self, const shot *frame) {
+    decant_array layers = shot_array(frame, "layers", 4);
+    size_t count = at_most(layers.rows, MOST_LAYERS);
+    vec4s tint = {0}, dyes[MOST_LAYERS];
+    vec4s activity = glms_vec4(shot_vector(shot_array(frame, "activity", 1), 0), 0);
+    for (size_t i = 0; i < count; i++) {
+        dyes[i].w = layers.values[4 * i + 3];
+        for (size_t channel = 0; channel < 3; channel++) {
+            /* As to_dye in common/light.glsl. */
+            dyes[i].raw[channel] = -2.2f * logf(fmaxf(layers.values[4 * i + channel], 0.12f));
+            tint.raw[channel] +=
+                (dyes[i].w - (i ? dyes[i - 1].w : 0)) * expf(-dyes[i].raw[channel]);
+        }
+    }
+    float level = count ? self->surface.level : 0;
+    gl_set_vec4s(self->program, "layers", count, dyes[0].raw);
+    gl_set_float(self->program, "layer_count", (float)count);
+    gl_set_vec4s(self->program, "mean_tint", 1, tint.raw);
+    gl_set_vec4s(self->program, "activity", 1, activity.raw);
+    gl_set_float(self->program, "level", level);
+    gl_set_vec2(self->program, "wave", self->surface.least, self->surface.most);
+    set_bubbles(self->program, glms_vec3(activity), level);
+}
+
+static bool draw(void *data, const render_job *job, failure *why) {
+    spring_renderer *self = data;
+    float width = (float)job->out->width, height = (float)job->out->height;
+    float zoom = fminf(SUPERSAMPLING * powf(job->detail, 1.5f),
+                       fmaxf(LONGEST_TRACED_SIDE / fmaxf(width, height), 1));
+    if (!gl_target_fit(&self->traced, GL_RGBA8, false, (int)(zoom * width), (int)(zoom * height),
+                       why))
+        return false;
+    vec3s glass = glass_of(job->frame);
+    bool cosine = job->pass == SHOW_COSINE && glass.z == 0;
+    surface_interpolate(&self->surface, heights_of(job->frame), shot_array(job->frame, "normal", 3),
+                        cosine ? SURFACE_COSINE : SURFACE_BICUBIC, 1 / glass.x);
+    stage_use(job->stage, self->program);
+    gl_set_texture(self->program, "surface", 2, self->surface_texture);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, SURFACE_TEXELS, SURFACE_TEXELS, GL_RGBA, GL_FLOAT,
+                    self->surface.texels);
+    gl_set_float(self->program, "radius", glass.x);
+    gl_set_float(self->program, "rim", glass.y / glass.x);
+    gl_set_float(self->program, "is_plane", glass.z);
+    gl_set_float(self->program, "stipple", job->pass == SHOW_STIPPLE ? fmaxf(zoom, 1) : 0);
+    gl_set_float(self->program, "show_normals", job->pass == SHOW_NORMALS ? 1 : 0);
+    set_drink(self, job->frame);
+    set_things(self->program, job->frame, 1 / glass.x);
+    gl_blend(BLEND_NONE);
+    gl_draw_into(&self->traced);
+    gl_draw_screen();
+    gl_copy(&self->traced, job->out);
+    return true;
+}
+
+/* The spoon goes into the drink, even if the drag starts on the glass above it. */
+static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
+    box subject;
+    if (!bounds(frame, &subject) || !box_middle_on_ray(subject, line, position))
+        return false;
+    decant_array height = heights_of(frame);
+    float level = height.values[height.rows / 2 * (height.columns + 1)];
+    *radius = 0.16f * glass_of(frame).x;
+    position->y = glm_clamp(position->y, *radius, fmaxf(level - *radius, *radius));
+    return true;
+}
+
+const renderer SPRING_RENDERER = {"spring", PASSES, create, destroy,
+                                  bounds,   draw,   pick,   SPRING_KEYS};
