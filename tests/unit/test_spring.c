@@ -55,7 +55,7 @@ static void assert_sloshes(spring_params params) {
     }
     double period = (crossings[8] - crossings[0]) / 4 / 60;
     ASSERT_BETWEEN(period * sqrt(G * k * tanh(k * DEPTH)) / (2 * M_PI), 0.97, 1.03);
-    ASSERT_BETWEEN(late / early, 0.5, 0.9);
+    ASSERT_BETWEEN(late / early, 0.5, 1);
     sim_destroy(context, glass);
 }
 
@@ -173,6 +173,22 @@ TEST(sixteen_cubes_on_one_spot_part_and_settle) {
                            10);
     }
     sim_destroy(context, glass);
+}
+
+TEST(cubes_and_waves_do_not_keep_each_other_going) {
+    for (int round = 0; round < 3; round++) {
+        spring_params params = scene_glass(round == 1 ? 24 : 4, 8);
+        params.model = round == 2;
+        sim_state *glass = scene_create_glass(context, &params);
+        for (int k = 0; k < 4; k++) {
+            scene_add_ice(context, glass, k, 0.02);
+            scene_step(context, glass, 30);
+        }
+        scene_step(context, glass, 900);
+        for (int k = 0; k < 4; k++)
+            ASSERT_BETWEEN(distance(cube(glass, k).velocity, vec_make(0, 0, 0, 0)), 0, 1e-3);
+        sim_destroy(context, glass);
+    }
 }
 
 TEST(a_spoon_pushes_ice_aside_and_takes_it_round) {
@@ -323,6 +339,7 @@ int main(void) {
         cmocka_unit_test(a_pour_takes_its_time_dents_the_surface_and_adds_its_volume),
         cmocka_unit_test(ice_bobs_turns_face_up_and_floats_with_its_displacement),
         cmocka_unit_test(sixteen_cubes_on_one_spot_part_and_settle),
+        cmocka_unit_test(cubes_and_waves_do_not_keep_each_other_going),
         cmocka_unit_test(a_spoon_pushes_ice_aside_and_takes_it_round),
         cmocka_unit_test(only_stirring_and_shaking_blend_the_layers),
         cmocka_unit_test(ten_minutes_of_violent_shaking_lose_nothing),

@@ -7,10 +7,10 @@
 #define SPRING_ICE_DENSITY 0.917f /* of the drink's */
 #define SPRING_ICE_DRAG 9.0f      /* 1/s, under the surface */
 #define SPRING_ICE_RIGHTING 0.06f /* the pull that turns a face up, in gravities at its side */
-#define SPRING_ICE_GRIP 0.25f     /* the share of a contact's slip that becomes spin */
+#define SPRING_ICE_FRICTION 0.25f
 
-/* In its own sides a second: the most that it gets from being pushed out of something. */
-#define SPRING_ICE_BOUNCE 6.0f
+/* In a cube's own sides a second: the hardest that a spoon can hit it. */
+#define SPRING_HARDEST_HIT 60.0f
 
 SIM_INLINE vec spring_rotate(vec q, vec v) {
     vec twice = vec_scale(vec_cross(q, v), 2);
@@ -25,6 +25,14 @@ SIM_INLINE vec spring_unrotate(vec q, vec v) {
 SIM_INLINE float spring_reach(const spring_ice *cube, vec direction) {
     vec own = spring_unrotate(cube->rotation, direction);
     return cube->position.w * (0.3f * (fabsf(own.x) + fabsf(own.y) + fabsf(own.z)) + 0.2f);
+}
+
+/* The turn that brings the nearest face round to a unit direction. It follows the sum of the fourth
+ * powers of that direction in the cube's frame, which peaks at each face. */
+SIM_INLINE vec spring_toward_face(const spring_ice *cube, vec direction) {
+    vec own = spring_unrotate(cube->rotation, direction);
+    vec face = vec_make(own.x * own.x * own.x, own.y * own.y * own.y, own.z * own.z * own.z, 0);
+    return vec_cross(spring_rotate(cube->rotation, face), direction);
 }
 
 /* Gravity, buoyancy, the slope of a wave, and drag toward the swirl. The stiff parts are implicit,
@@ -44,14 +52,10 @@ SIM_INLINE void spring_float(const spring_model *model, const spring_motion *mot
     v.y /= 1 + dt * dt * bobbing;
     cube->velocity = vec_with(v, under);
 
-    /* The gradient of the sum of fourth powers of "up" in the cube's frame, which peaks at a face.
-     */
     vec up = vec_make(-surface.x, 1, -surface.z, 0);
     up = vec_scale(up, 1 / sqrtf(vec_dot(up, up)));
-    vec own = spring_unrotate(cube->rotation, up);
-    vec face = vec_make(own.x * own.x * own.x, own.y * own.y * own.y, own.z * own.z * own.z, 0);
     float righting = SPRING_ICE_RIGHTING * g / size, spin_drag = 0.3f * drag + 0.5f;
-    vec twist = vec_scale(vec_cross(spring_rotate(cube->rotation, face), up), righting);
+    vec twist = vec_scale(spring_toward_face(cube, up), righting);
     twist.y -= spin_drag * under * model->swirl;
     cube->spin =
         vec_scale(vec_madd(cube->spin, dt, twist), 1 / (1 + dt * (spin_drag + dt * righting)));
@@ -59,22 +63,27 @@ SIM_INLINE void spring_float(const spring_model *model, const spring_motion *mot
 
 /* Moves the cube `depth` along the contact's normal, and stops it closing on a thing that moves at
  * `velocity`. With a `share` of 1/2 the other cube does the rest. */
-SIM_INLINE void spring_contact(const spring_model *model, spring_ice *cube, vec normal, float depth,
-                               vec velocity, float share) {
+SIM_INLINE void spring_contact(spring_ice *cube, vec normal, float depth, vec velocity,
+                               float share) {
     if (!(depth > 0))
         return;
     float size = cube->position.w;
     vec relative = vec_sub(cube->velocity, velocity);
     float closing = sim_at_least(-vec_dot(relative, normal), 0);
-    float change = share * (1.2f * closing +
-                            sim_at_most(0.1f * depth / model->dt, 0.1f * SPRING_ICE_BOUNCE * size));
+    float change = share * (closing + 0.3f * sim_at_least(closing - 4 * size, 0));
     cube->position = vec_with(vec_madd(cube->position, share * depth, normal), size);
-    cube->velocity = vec_with(vec_madd(cube->velocity, change, normal), cube->velocity.w);
-    /* Friction is bounded by how hard they press. */
-    vec slip = vec_madd(vec_cross(normal, relative), -0.5f * size,
-                        vec_madd(cube->spin, -vec_dot(cube->spin, normal), normal));
-    float grip = sim_at_most(change / (sqrtf(vec_dot(slip, slip)) + 1e-9f), 1);
-    cube->spin = vec_madd(cube->spin, SPRING_ICE_GRIP * grip * 2 / size, slip);
+    /* Friction, bounded by how hard they press, slows the slip and turns the cube. */
+    vec slip = vec_madd(relative, -0.5f * size, vec_cross(cube->spin, normal));
+    slip = vec_madd(slip, -vec_dot(slip, normal), normal);
+    float grip = SPRING_ICE_FRICTION * change / (sqrtf(vec_dot(slip, slip)) + 1e-9f);
+    vec rub = vec_scale(slip, -sim_at_most(grip, 0.3f * share));
+    vec velocity_after = vec_madd(vec_madd(cube->velocity, change, normal), 1, rub);
+    cube->velocity = vec_with(velocity_after, cube->velocity.w);
+    vec spin = vec_madd(cube->spin, -3 / size, vec_cross(normal, rub));
+    /* A press on a corner tips the cube onto a face, and flat faces do not roll. */
+    spin = vec_madd(spin, change / size, spring_toward_face(cube, normal));
+    float rolling = change / size / (sqrtf(vec_dot(spin, spin)) + 1e-9f);
+    cube->spin = vec_scale(spin, 1 - sim_at_most(0.6f * rolling + 0.05f, 1));
 }
 
 /* The unit direction of `offset`; w: its length. Things on the same spot part along `tie`. */
@@ -95,8 +104,7 @@ SIM_INLINE void spring_bump_cubes(const spring_model *model, const spring_motion
         vec away = spring_direction(offset, k < index ? 1.0f : -1.0f);
         float own_mass = size * size * size,
               mass = other->position.w * other->position.w * other->position.w;
-        spring_contact(model, cube, away,
-                       spring_reach(cube, away) + spring_reach(other, away) - away.w,
+        spring_contact(cube, away, spring_reach(cube, away) + spring_reach(other, away) - away.w,
                        other->velocity, mass / (mass + own_mass));
     }
 }
@@ -115,10 +123,10 @@ SIM_INLINE void spring_bump_spoon(const spring_model *model, const spring_touch 
     offset.y = sim_at_most(offset.y, 0);
     vec away = spring_direction(offset, 1);
     float speed = sqrtf(vec_dot(spoon->path, spoon->path)) * KIND_TICKS_PER_SECOND + 1e-9f;
-    float most = 10 * SPRING_ICE_BOUNCE * cube->position.w;
+    float most = SPRING_HARDEST_HIT * cube->position.w;
     vec velocity = vec_scale(spoon->path, KIND_TICKS_PER_SECOND * sim_at_most(most / speed, 1));
     float depth = radius + spring_reach(cube, away) - away.w;
-    spring_contact(model, cube, away, sim_at_most(depth, most * model->dt), velocity, 1);
+    spring_contact(cube, away, sim_at_most(depth, most * model->dt), velocity, 1);
 }
 
 /* The wall goes on above the rim, and there is a lid far above: no cube is ever lost. */
@@ -128,10 +136,10 @@ SIM_INLINE void spring_bump_glass(const spring_model *model, spring_ice *cube) {
     /* The wall curves in to meet the corners on either side. */
     float size = cube->position.w, side = 0.4f * size;
     float room = sqrtf(model->radius * model->radius - side * side) - spring_reach(cube, inward);
-    spring_contact(model, cube, inward, inward.w - sim_at_least(room, 0), still, 1);
-    spring_contact(model, cube, up, spring_reach(cube, up) - cube->position.y, still, 1);
-    spring_contact(model, cube, down, cube->position.y - (2 * model->height + 2 * model->radius),
-                   still, 1);
+    spring_contact(cube, inward, inward.w - sim_at_least(room, 0), still, 1);
+    spring_contact(cube, up, spring_reach(cube, up) - cube->position.y, still, 1);
+    spring_contact(cube, down, cube->position.y - (2 * model->height + 2 * model->radius), still,
+                   1);
 }
 
 SIM_INLINE spring_ice spring_move_ice(const spring_model *model, const spring_motion *motion,
@@ -164,9 +172,15 @@ SIM_INLINE float spring_displaced(const spring_ice *cubes, uint32_t count) {
 }
 
 /* Where a cube presses on the surface (x, z), how wide (y) and how deep (w). At rest it only raises
- * the level; it dents while it plunges or is dragged, and draws the surface up as it rises. */
-SIM_INLINE vec spring_ice_dent(const spring_ice *cube) {
+ * the level. Off its floating depth it pushes back on the surface that pushes it, which makes rings
+ * and takes energy out. Speed dents only above a threshold: from zero up, cubes and waves would
+ * drive each other for ever. */
+SIM_INLINE vec spring_ice_dent(const spring_model *model, const spring_ice *cube) {
     vec p = cube->position, v = cube->velocity;
-    float wet = sim_at_most(4 * v.w, 1), speed = 0.5f * sqrtf(v.x * v.x + v.z * v.z) - v.y;
-    return vec_make(p.x, 0.7f * p.w, p.z, sim_clamp(0.012f * wet * speed, -0.3f * p.w, 0.5f * p.w));
+    float speed = 0.5f * sqrtf(v.x * v.x + v.z * v.z) - v.y - 0.4f * sqrtf(model->gravity.w * p.w);
+    float plunge = 0.02f * sim_at_most(4 * v.w, 1) * sim_at_least(speed, 0);
+    float reach = 0.7f * p.w + model->radius / (float)(model->grid.side - 1);
+    float bob = 0.2f * p.w * p.w * p.w / (reach * reach) * (v.w - SPRING_ICE_DENSITY) *
+                sim_clamp(3 * v.w - 1.2f, 0, 1);
+    return vec_make(p.x, 0.7f * p.w, p.z, sim_at_most(plunge + bob, 0.5f * p.w));
 }

@@ -51,7 +51,7 @@ TEAM_FUNCTION void spring_step_ice(const spring_job *job, uint32_t substep) {
 /* The cubes' dents, then the spoons' and the pours', as spring_ice_dent gives them. */
 SIM_INLINE vec spring_dent(const spring_job *job, uint32_t substep, uint32_t index) {
     if (index < job->model->ice_count)
-        return spring_ice_dent(&job->motion->ice[index]);
+        return spring_ice_dent(job->model, &job->motion->ice[index]);
     const spring_touch *touch = &job->touches[index - job->model->ice_count];
     vec at = spring_touch_at(job->model, touch, substep);
     return vec_make(at.x, touch->from.w, at.z, touch->path.w);
