@@ -5,7 +5,12 @@
 #include "sim/spring/solver.h"
 
 /* No loop in tick.h carries anything from one index to the next. */
-#define TEAM_EACH(i, count) _Pragma("GCC ivdep") for (size_t i = 0, end = (count); (i) < end; (i)++)
+#ifdef __clang__
+#define INDEPENDENT
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+#define TEAM_EACH(i, count) INDEPENDENT for (size_t i = 0, end = (count); (i) < end; (i)++)
 #define TEAM_SYNC() (void)0
 #define TEAM_FUNCTION static inline
 

@@ -2,6 +2,8 @@
  * inside, and each spring for the part of the face between two cells. */
 #include "sim/spring/solver.h"
 
+#include <assert.h>
+
 enum { AREA_STRIPS = 256 };
 
 /* The length inside the circle of a segment across `at`, from middle - half to middle + half. */
@@ -61,6 +63,7 @@ static double join(spring_grid grid, spring_motion *memory, uint32_t a, uint32_t
 /* The eigenvalue is the Rayleigh quotient of the true mode, J1(k r) cos(angle), on this grid.
  * Tuning the springs by it takes the grid's own error out of the period. */
 double spring_lay_out(spring_grid grid, spring_motion *memory) {
+    assert(grid.side >= 2);
     place_nodes(grid, memory);
     double energy = 0, mass = 0;
     for (uint32_t node = 0; node < grid.side * grid.side; node++) {

@@ -97,7 +97,7 @@ static double stir(spring_state *state, const sim_pointer *spoon, spring_touch *
     double radius = params->radius, size = fmin(spoon->radius, radius);
     vec from = vec_make(spoon->from[0], spoon->from[1], spoon->from[2], spoon->radius);
     vec to = vec_make(spoon->to[0], spoon->to[1], spoon->to[2], 0), path = vec_sub(to, from);
-    double off_middle = hypot(to.x, to.z), level = state->drink.volume / spring_area(params);
+    double off_middle = hypotf(to.x, to.z), level = state->drink.volume / spring_area(params);
     double wet = fmin(fmax((level - to.y + spoon->radius) / size, 0), 1) *
                  fmin(fmax((radius + size - off_middle) / size, 0), 1) * (to.y + size > 0);
     double speed = fmin(sqrtf(vec_dot(path, path)) / TICK / radius, FASTEST_STIR);
