@@ -177,6 +177,7 @@ static bool must_wait(const session *self, const request *asked) {
 }
 
 void commands_release_held(session *self) {
+    self->released += self->held.count;
     list_splice(&self->held, &self->requests);
     list_splice(&self->requests, &self->held);
 }

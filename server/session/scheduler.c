@@ -139,6 +139,8 @@ static void balance_real_time(scheduler *lanes) {
 static bool wants_tick(const lane *self, const session *candidate, double now) {
     if (self->role == LANE_QUICK && expected_seconds(candidate) > BATCH_SECONDS)
         return false;
+    if (candidate->released && candidate->requests.count)
+        return false;
     return candidate->steps.count || (session_is_running(candidate) && candidate->due <= now);
 }
 

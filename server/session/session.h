@@ -44,6 +44,7 @@ struct session {
     sim_state *state;
     list requests;          /* taken from the inbox, and not yet served */
     list held;              /* commands that wait for their sender's step */
+    size_t released;        /* of `requests`, the first so many were held, and precede any tick */
     list steps;             /* requests, each with the ticks that are left in its arguments */
     list scheduled;         /* by tick, then by arrival */
     list keyframe_requests; /* to be answered with the next frame */

@@ -111,9 +111,10 @@ void turn_serve(const turn_tools *tools, session *self) {
         return;
     }
     double start = clock_seconds();
-    do
+    do {
+        self->released -= self->released > 0;
         serve_one(tools, self, request_of(list_take(&self->requests)));
-    while (self->requests.count && clock_seconds() < start + LONGEST_SERVING);
+    } while (self->requests.count && clock_seconds() < start + LONGEST_SERVING);
     self->served_seconds += clock_seconds() - start;
     /* A session that ticks shows its changes with its next frame, so as to make 60 a second. */
     bool ticks = !self->paused || self->steps.count;

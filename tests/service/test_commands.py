@@ -3,6 +3,7 @@ import math
 
 import msgpack
 import numpy as np
+import websocket
 from harness import wait_until
 
 FOREVER = 10_000_000
@@ -100,6 +101,15 @@ def test_what_follows_a_step_on_a_websocket_waits_for_it(server, session):
     client.send("step", ticks=10)
     assert [client.answer()["tick"] for _ in range(3)] == [30, 30, 40]
     assert np.array_equal(session.field(), by_hand.step(10).field())
+
+
+def test_all_that_waited_for_a_step_is_served_before_the_next_tick(server):
+    client = server.create(spacing=0.025, substeps=16, iterations=16).connect()
+    commands = [{"op": "step", "ticks": 40}, {"op": "step", "ticks": 3}]
+    commands += [{"op": "cancel", "at": 9000 - k} for k in range(3000)] + [{"op": "pause", "at": 40}]
+    frames = [websocket.ABNF.create_frame(msgpack.packb(c), websocket.ABNF.OPCODE_BINARY) for c in commands]
+    client.socket.sock.sendall(b"".join(frame.format() for frame in frames))
+    assert all(client.answer()["type"] == "reply" for _ in commands)
 
 
 def test_a_long_step_lets_others_in_and_can_be_ended(server, session):

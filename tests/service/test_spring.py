@@ -26,6 +26,7 @@ def test_a_pour_that_would_overflow_is_refused_with_the_room_left(glass):
     told = float(re.search(r"room left is (\S+) m", error["message"])[1])
     assert status == 409 and told == pytest.approx(room, rel=1e-4)
     glass.send("pour", color="#00ff00", volume=told, seconds=0)
+    assert 409 in [glass.attempt("pour", color="#00ff00", volume=6e-9, seconds=0)[0] for _ in range(3)]
     assert "overflow" in glass.attempt("ice", name="b")[1]["message"]
     assert len(glass.step(600).field("layers")) == 5
     assert np.allclose(glass.field("height"), 0.12, atol=2e-4) and glass.field("height").max() <= 0.12

@@ -7,10 +7,11 @@ static const double G = 9.81, R = 0.04, DEPTH = 0.08;
 static sim_context *context;
 
 static double lean(sim_state *glass) {
+    double radius = ((const spring_params *)glass->params)->radius;
     sim_field height = scene_field(context, glass, SPRING_HEIGHT);
     size_t n = height.shape[0], low = n / 4, high = n - 1 - low, row = n / 2 * n;
     double slope = (height.values[row + high] - height.values[row + low]) /
-                   ((double)(high - low) * 2 * R / (double)(n - 1));
+                   ((double)(high - low) * 2 * radius / (double)(n - 1));
     free(height.values);
     return slope;
 }
@@ -42,7 +43,7 @@ static void assert_sloshes(spring_params params) {
     sim_state *glass = scene_create_glass(context, &params);
     scene_step(context, glass, 8);
     ((spring_params *)glass->params)->common.gravity[0] = 0;
-    double crossings[100] = {0}, last = 0, early = 0, late = 0, k = 1.8412 / R;
+    double crossings[100] = {0}, last = 0, early = 0, late = 0, k = 1.8412 / params.radius;
     int count = 0;
     for (int tick = 0; tick < 100; tick++) {
         scene_step(context, glass, 1);
@@ -64,6 +65,10 @@ TEST(the_slosh_has_its_true_period_at_any_grid_and_iteration_count) {
     for (size_t g = 0; g < COUNT_OF(GRIDS); g++)
         for (size_t i = 0; i < COUNT_OF(ITERATIONS); i++)
             assert_sloshes(scene_glass(GRIDS[g], ITERATIONS[i]));
+    spring_params thimble = scene_glass(64, 1);
+    thimble.radius = 0.005;
+    thimble.layers[0].volume = thimble.layers[1].volume = DEPTH / 2 * spring_area(&thimble);
+    assert_sloshes(thimble);
     spring_params single = scene_glass(4, 8);
     single.model = SPRING_MODEL_SINGLE;
     assert_sloshes(single);
@@ -290,15 +295,50 @@ TEST(ten_minutes_of_violent_shaking_lose_nothing) {
 }
 
 TEST(the_volume_is_exact_in_the_wildest_waves) {
-    spring_params params = scene_glass(20, 8);
-    params.height = 0.09;
-    sim_state *glass = scene_create_glass(context, &params);
-    scene_op(context, glass, SPRING_SHAKE, &(shake_arguments){10});
-    for (int round = 0; round < 12; round++) {
-        scene_stir_glass(glass, 9 * round);
-        scene_step(context, glass, 7);
-        ASSERT_BETWEEN(mean_height(glass) / DEPTH, 1 - 5e-5, 1 + 5e-5);
+    static const int GRIDS[] = {20, 2, 4, 20};
+    for (size_t g = 0; g < COUNT_OF(GRIDS); g++) {
+        spring_params params = scene_glass(GRIDS[g], 8);
+        params.model = g > 0;
+        params.height = 0.09;
+        params.common.gravity[0] = params.common.gravity[2] = 7;
+        sim_state *glass = scene_create_glass(context, &params);
+        scene_op(context, glass, SPRING_SHAKE, &(shake_arguments){10});
+        for (int round = 0; round < 8; round++) {
+            scene_stir_glass(glass, 9 * round);
+            scene_step(context, glass, 7);
+            ASSERT_BETWEEN(mean_height(glass) / DEPTH, 1 - 5e-5, 1 + 5e-5);
+        }
+        sim_destroy(context, glass);
     }
+}
+
+TEST(a_shake_that_is_sent_again_and_again_goes_on_unbroken) {
+    spring_params params = scene_glass(4, 8);
+    sim_state *once = scene_create_glass(context, &params),
+              *often = scene_create_glass(context, &params);
+    scene_op(context, once, SPRING_SHAKE, &(shake_arguments){4});
+    scene_step(context, once, 90);
+    for (int tick = 0; tick < 90; tick++) {
+        scene_op(context, often, SPRING_SHAKE, &(shake_arguments){1});
+        scene_step(context, often, 1);
+    }
+    assert_true(scene_same_bits(context, once, often));
+    sim_destroy(context, once);
+    sim_destroy(context, often);
+}
+
+TEST(a_spoon_stirs_where_it_sweeps_and_not_from_under_the_glass) {
+    spring_params params = scene_glass(8, 8);
+    sim_state *glass = scene_create_glass(context, &params);
+    scene_point(glass, -0.1, 0.06, 0, 0.005);
+    scene_point(glass, 0.7, 0.06, 0, 0.005);
+    scene_step(context, glass, 3);
+    ASSERT_BETWEEN(fabs(lean(glass)), 0.002, 1);
+    glass->pointers.count = 0;
+    scene_op(context, glass, SPRING_ICE, &(ice_arguments){"a", 0.02, {0.001, 0.3, 0}});
+    scene_point(glass, 0, -1, 0, 0.02);
+    scene_step(context, glass, 5);
+    ASSERT_BETWEEN(cube(glass, 0).position.x, 0.0009, 0.0011);
     sim_destroy(context, glass);
 }
 
@@ -344,6 +384,8 @@ int main(void) {
         cmocka_unit_test(only_stirring_and_shaking_blend_the_layers),
         cmocka_unit_test(ten_minutes_of_violent_shaking_lose_nothing),
         cmocka_unit_test(the_volume_is_exact_in_the_wildest_waves),
+        cmocka_unit_test(a_shake_that_is_sent_again_and_again_goes_on_unbroken),
+        cmocka_unit_test(a_spoon_stirs_where_it_sweeps_and_not_from_under_the_glass),
         cmocka_unit_test(no_allowed_parameters_break_the_state),
     };
     context = scene_context(sim_best_cpu_path(), 1);

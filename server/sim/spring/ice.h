@@ -114,10 +114,12 @@ SIM_INLINE vec spring_touch_at(const spring_model *model, const spring_touch *to
     return vec_madd(touch->from, (float)(substep + 1) / (float)model->substeps, touch->path);
 }
 
-/* A spoon is its ball and the upright handle above that. */
+/* A spoon is its ball and the upright handle above that. Under the glass it is put away. */
 SIM_INLINE void spring_bump_spoon(const spring_model *model, const spring_touch *spoon,
                                   uint32_t substep, spring_ice *cube) {
-    vec offset = vec_sub(cube->position, spring_touch_at(model, spoon, substep));
+    vec ball = spring_touch_at(model, spoon, substep), offset = vec_sub(cube->position, ball);
+    if (ball.y + spoon->from.w <= 0)
+        return;
     float radius =
         offset.y > spoon->from.w + cube->position.w / 2 ? 0.3f * spoon->from.w : spoon->from.w;
     offset.y = sim_at_most(offset.y, 0);

@@ -4,7 +4,8 @@
 
 static const double TICK = 1.0 / KIND_TICKS_PER_SECOND, STANDARD_GRAVITY = 9.81;
 
-enum { MOST_SUBSTEPS = 128 };
+/* From ENOUGH_ITERATIONS on, MOST_CELLS is the tighter bound. */
+enum { MOST_SUBSTEPS = 128, ENOUGH_ITERATIONS = 4 };
 
 /* In one substep: the most that the first mode turns, in radians; the most cells that a wave
  * crosses; and the share of the springs' pull that the iterations may leave unfound. */
@@ -26,22 +27,26 @@ static double strength_of(const double v[3]) {
     return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
 }
 
-double spring_slosh_frequency(const spring_params *params, double depth) {
-    double k = SPRING_FIRST_MODE / params->radius;
-    return sqrt(strength_of(params->common.gravity) * k * tanh(k * depth));
+/* How far the first mode may turn in a substep. With a wave crossing c cells, a half-sweep leaves
+ * 4 c^2 / (1 + 4 c^2) of the error; the wave's speed is frequency * radius / 1.8412. */
+static double allowed_turn(const spring_params *params, uint32_t iterations) {
+    if (params->model != SPRING_MODEL_GRID)
+        return MOST_TURN;
+    double left = pow(MOST_UNSOLVED, 1.0 / (2 * iterations - 1));
+    double cells = fmin(sqrt(left / (1 - left)) / 2, MOST_CELLS);
+    return fmin(MOST_TURN, cells * 2 * SPRING_FIRST_MODE / (double)(params->grid - 1));
 }
 
-uint32_t spring_substeps(const spring_params *params, double *frequency) {
-    double turn = MOST_TURN;
-    if (params->model == SPRING_MODEL_GRID) {
-        /* With a wave crossing c cells in a substep, a half-sweep leaves 4 c^2 / (1 + 4 c^2) of the
-         * error. The wave's speed is frequency * radius / 1.8412. */
-        double left = pow(MOST_UNSOLVED, 1.0 / (double)(2 * params->iterations - 1));
-        double cells = fmin(sqrt(left / (1 - left)) / 2, MOST_CELLS);
-        turn = fmin(turn, cells * 2 * SPRING_FIRST_MODE / (double)(params->grid - 1));
-    }
-    *frequency = fmin(*frequency, MOST_SUBSTEPS * turn / TICK);
-    return (uint32_t)fmin(fmax(ceil(*frequency * TICK / turn), 2), MOST_SUBSTEPS);
+spring_pace spring_choose_pace(const spring_params *params, double depth) {
+    double k = SPRING_FIRST_MODE / params->radius;
+    double frequency = sqrt(strength_of(params->common.gravity) * k * tanh(k * depth));
+    uint32_t iterations = (uint32_t)params->iterations;
+    while (iterations < ENOUGH_ITERATIONS &&
+           frequency * TICK > MOST_SUBSTEPS * allowed_turn(params, iterations))
+        iterations++;
+    double turn = allowed_turn(params, iterations);
+    double substeps = fmin(fmax(ceil(frequency * TICK / turn), 2), MOST_SUBSTEPS);
+    return (spring_pace){fmin(frequency, substeps * turn / TICK), (uint32_t)substeps, iterations};
 }
 
 /* A substep takes the first mode by (1 + s) x' = (1 + m) x - m x_before, for stiffness s and
@@ -51,11 +56,12 @@ uint32_t spring_substeps(const spring_params *params, double *frequency) {
 static void tune(spring_state *state) {
     const spring_params *params = state->base.params;
     spring_model *model = &state->model;
-    state->frequency = spring_slosh_frequency(params, state->drink.volume / spring_area(params));
-    model->substeps = spring_substeps(params, &state->frequency);
+    spring_pace pace = spring_choose_pace(params, state->drink.volume / spring_area(params));
+    state->frequency = pace.frequency;
+    model->substeps = pace.substeps;
     double dt = TICK / model->substeps, stiffness = 1 / (2 * cos(state->frequency * dt) - 1) - 1;
     model->dt = (float)dt;
-    model->iterations = (uint32_t)params->iterations;
+    model->iterations = pace.iterations;
     model->momentum = (float)(exp(-params->damping * dt) * (1 + (1 - KEPT_DAMPING) * stiffness));
     model->mode_stiffness = (float)stiffness;
     model->stiffness = (float)(stiffness / state->mode_eigenvalue);
@@ -78,7 +84,8 @@ static void apply_gravity(spring_state *state) {
     const double *g = params->common.gravity;
     double strength = state->tuned_for.gravity, x = g[0], z = g[2];
     if (state->shake_ticks_left) {
-        double angle = state->frequency * TICK * (double)state->shake_ticks_left--;
+        double angle = state->shake_angle += state->frequency * TICK;
+        state->shake_ticks_left--;
         x += SHAKE_STRENGTH * strength * sin(SHAKE_X * angle);
         z += SHAKE_STRENGTH * strength * sin(SHAKE_Z * angle);
     }
@@ -90,13 +97,31 @@ static void apply_gravity(spring_state *state) {
     state->model.slope = vec_make((float)(x * scale), 0, (float)(z * scale), 0);
 }
 
+/* Cuts a sweep to the stretch that can reach into the glass. Returns where the spoon counts as
+ * being: its end, or if that is outside, its point nearest the axis. */
+static vec clip_sweep(vec *from, vec *path, float reach) {
+    float square = path->x * path->x + path->z * path->z;
+    if (square == 0)
+        return vec_madd(*from, 1, *path);
+    float nearest = sim_clamp(-(from->x * path->x + from->z * path->z) / square, 0, 1);
+    float first = fmaxf(nearest - reach / sqrtf(square), 0),
+          last = fminf(nearest + reach / sqrtf(square), 1);
+    vec middle = vec_madd(*from, nearest, *path), end = vec_madd(*from, 1, *path);
+    if (hypotf(end.x, end.z) <= reach)
+        return end;
+    *from = vec_with(vec_madd(*from, first, *path), from->w);
+    *path = vec_scale(*path, last - first);
+    return middle;
+}
+
 /* Writes the spoon's touch, and lets it turn the drink. Returns its speed in the drink, in radii a
  * second. */
 static double stir(spring_state *state, const sim_pointer *spoon, spring_touch *touch) {
     const spring_params *params = state->base.params;
     double radius = params->radius, size = fmin(spoon->radius, radius);
     vec from = vec_make(spoon->from[0], spoon->from[1], spoon->from[2], spoon->radius);
-    vec to = vec_make(spoon->to[0], spoon->to[1], spoon->to[2], 0), path = vec_sub(to, from);
+    vec path = vec_sub(vec_make(spoon->to[0], spoon->to[1], spoon->to[2], 0), from);
+    vec to = clip_sweep(&from, &path, (float)radius + spoon->radius);
     double off_middle = hypotf(to.x, to.z), level = state->drink.volume / spring_area(params);
     double wet = fmin(fmax((level - to.y + spoon->radius) / size, 0), 1) *
                  fmin(fmax((radius + size - off_middle) / size, 0), 1) * (to.y + size > 0);

@@ -19,12 +19,11 @@ static bool check_room(const spring_state *state, const char *what, double volum
     double room = capacity - drink_final_volume(&state->drink) + freed;
     for (uint32_t k = 0; k < state->model.ice_count; k++)
         room -= ice_volume(state->ice[k].size);
-    room = fmax(room, 0);
     /* The slack lets a client pour the very figure that it was told. */
     if (volume > room + 1e-5 * capacity)
         return FAIL(why, FAILURE_CONFLICT,
                     "%s %.6g m^3 (%.1f ml) and would overflow; the room left is %.6g m^3 (%.1f ml)",
-                    what, volume, volume * 1e6, room, room * 1e6);
+                    what, volume, volume * 1e6, fmax(room, 0), fmax(room, 0) * 1e6);
     return true;
 }
 
@@ -85,6 +84,23 @@ static spring_ice make_cube(spring_state *state, float size, const double *at) {
     return cube;
 }
 
+/* Replaces the cube at `index`, or for NULL takes it out. `count` is the number afterward. */
+static bool edit_cubes(sim_context *context, spring_state *state, uint32_t index,
+                       const spring_ice *cube, uint32_t count, failure *why) {
+    spring_motion motion;
+    if (!sim_copy(context, &motion, state->motion, sizeof motion, why))
+        return false;
+    if (cube)
+        motion.ice[index] = *cube;
+    else
+        memmove(&motion.ice[index], &motion.ice[index + 1], (count - index) * sizeof *motion.ice);
+    motion.displaced = spring_displaced(motion.ice, count);
+    if (!sim_copy(context, state->motion, &motion, sizeof motion, why))
+        return false;
+    state->model.ice_count = count;
+    return true;
+}
+
 static bool add_ice(sim_context *context, spring_state *state, const ice_arguments *arguments,
                     failure *why) {
     const spring_params *params = state->base.params;
@@ -101,11 +117,10 @@ static bool add_ice(sim_context *context, spring_state *state, const ice_argumen
         !check_room(state, "the cube displaces", ice_volume(size), ice_volume(old_size), why))
         return false;
     spring_ice cube = make_cube(state, (float)size, arguments->position);
-    if (!sim_copy(context, &state->motion->ice[index], &cube, sizeof cube, why))
+    if (!edit_cubes(context, state, index, &cube, state->model.ice_count + is_new, why))
         return false;
     memcpy(state->ice[index].name, arguments->name, sizeof arguments->name);
     state->ice[index].size = size;
-    state->model.ice_count += is_new;
     return true;
 }
 
@@ -129,15 +144,8 @@ bool spring_remove(sim_context *context, sim_state *base, const char *name, fail
             why, FAILURE_NOT_FOUND,
             "name is \"%s\", but there is no cube of that name, nor a pointer of the sender's",
             name);
-    spring_motion motion;
-    if (!sim_copy(context, &motion, state->motion, sizeof motion, why))
+    if (!edit_cubes(context, state, index, NULL, count - 1, why))
         return false;
-    size_t after = count - index - 1;
-    memmove(&motion.ice[index], &motion.ice[index + 1], after * sizeof *motion.ice);
-    motion.displaced = spring_displaced(motion.ice, count - 1);
-    if (!sim_copy(context, state->motion, &motion, sizeof motion, why))
-        return false;
-    memmove(&state->ice[index], &state->ice[index + 1], after * sizeof *state->ice);
-    state->model.ice_count--;
+    memmove(&state->ice[index], &state->ice[index + 1], (count - 1 - index) * sizeof *state->ice);
     return true;
 }

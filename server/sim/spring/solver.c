@@ -6,14 +6,14 @@
 static sim_needs measure(const void *values) {
     const spring_params *params = values;
     spring_grid grid = spring_grid_of((uint32_t)params->grid);
-    double frequency = spring_slosh_frequency(params, params->height);
-    double sweeps = params->model == SPRING_MODEL_GRID ? (double)params->iterations : 0;
+    spring_pace pace = spring_choose_pace(params, params->height);
+    double sweeps = params->model == SPRING_MODEL_GRID ? pace.iterations : 0;
     double substep_work = 200 + sweeps * 15 + grid.half * (5 + 0.6 * sweeps);
     /* The quantised values, the encoder's past and its frames. */
     double stream_bytes = 8.0 * sizeof(int32_t) * spring_quantised_count(grid);
     return (sim_needs){
         .bytes = (double)(sizeof(spring_state) + spring_memory_size(grid)) + stream_bytes,
-        .work = substep_work * spring_substeps(params, &frequency),
+        .work = substep_work * pace.substeps,
     };
 }
 
@@ -58,7 +58,7 @@ static bool reset(sim_context *context, sim_state *base, failure *why) {
     state->tuned_for = (spring_tuning){0};
     state->ticks = state->shake_ticks_left = 0;
     state->chances = 0;
-    state->swirl = state->agitation = state->turned = 0;
+    state->shake_angle = state->swirl = state->agitation = state->turned = 0;
     return true;
 }
 

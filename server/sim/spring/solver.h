@@ -32,7 +32,7 @@ typedef struct {
     double frequency;       /* of that mode, in radians a second */
     int64_t ticks, shake_ticks_left;
     uint64_t chances; /* random numbers drawn so far */
-    double swirl;
+    double shake_angle, swirl;
     double agitation; /* from 0 to 1: how unsettled the boundaries between layers are */
     double turned;    /* by the swirl, in radians */
     drink drink;
@@ -57,9 +57,14 @@ extern const spring_backend SPRING_CPU, SPRING_CUDA;
 /* grid.c: fills the constant node arrays of zeroed memory. Returns the first mode's eigenvalue. */
 double spring_lay_out(spring_grid grid, spring_motion *memory);
 
-/* model.c: the substeps that a tick needs; `frequency` is lowered if even the most are too few. */
-uint32_t spring_substeps(const spring_params *params, double *frequency);
-double spring_slosh_frequency(const spring_params *params, double depth);
+typedef struct {
+    double
+        frequency; /* of the first mode; below the true one only if the most substeps are too few */
+    uint32_t substeps, iterations;
+} spring_pace;
+
+/* model.c */
+spring_pace spring_choose_pace(const spring_params *params, double depth);
 
 /* model.c: advances what lives on the host by a tick, and writes the model and the touches for it.
  */

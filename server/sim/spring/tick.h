@@ -172,7 +172,11 @@ SIM_INLINE void spring_lean(const spring_job *job, uint32_t substep) {
     }
     vec tilt = vec_madd(motion->tilt, model->momentum * model->dt, motion->tilt_speed);
     tilt = vec_scale(vec_madd(tilt, model->mode_stiffness, rest), 1 / (1 + model->mode_stiffness));
-    float rise = sqrtf(vec_dot(tilt, tilt)) * model->radius;
+    /* The furthest that a node with some area lies up the slope: in a corner, or a cell's half
+     * diagonal beyond the wall. */
+    float beyond = 1 + 1.42f / (float)(model->grid.side - 1);
+    float rise = model->radius *
+                 sim_at_most(fabsf(tilt.x) + fabsf(tilt.z), beyond * sqrtf(vec_dot(tilt, tilt)));
     tilt = vec_scale(tilt, spring_fit(job, -rise, rise));
     motion->tilt_speed = vec_scale(vec_sub(tilt, motion->tilt), 1 / model->dt);
     motion->tilt = tilt;

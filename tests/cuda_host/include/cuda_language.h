@@ -1,6 +1,7 @@
 /* CUDA's additions to C++. Atomics are for integers only, so a float one does not compile. */
 #pragma once
 
+// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 #define __global__
 #define __device__
 #define __host__
@@ -64,3 +65,4 @@ template <typename Value> Value __shfl_sync(unsigned mask, Value value, unsigned
     __builtin_memcpy(&value, &bits, sizeof value);
     return value;
 }
+// NOLINTEND(bugprone-reserved-identifier)
