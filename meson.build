@@ -38,6 +38,9 @@ if programs
   executable('decant', cli_sources, dependencies: client_dep, install: true)
 endif
 if has_viewer
+  if get_option('b_sanitize').contains('address')
+    viewer_main += files('tests/viewer/keep_libraries.c')
+  endif
   executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
 endif
 

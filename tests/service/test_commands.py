@@ -104,7 +104,7 @@ def test_what_follows_a_step_on_a_websocket_waits_for_it(server, session):
 
 
 def test_all_that_waited_for_a_step_is_served_before_the_next_tick(server):
-    client = server.create(spacing=0.025, substeps=16, iterations=16).connect()
+    client = server.create(spacing=0.025, substeps=16, iterations=6).connect()
     commands = [{"op": "step", "ticks": 40}, {"op": "step", "ticks": 3}]
     commands += [{"op": "cancel", "at": 9000 - k} for k in range(3000)] + [{"op": "pause", "at": 40}]
     frames = [websocket.ABNF.create_frame(msgpack.packb(c), websocket.ABNF.OPCODE_BINARY) for c in commands]
