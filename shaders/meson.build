@@ -4,6 +4,7 @@ shader_sources = files(
   'common/light.glsl', 'common/world.glsl',
   'pbf/bilateral.frag', 'pbf/depth.frag', 'pbf/inspect.frag', 'pbf/liquid.glsl', 'pbf/normals.frag',
   'pbf/shade.frag', 'pbf/sprite.vert', 'pbf/surface.glsl', 'pbf/thickness.frag',
-  'spring/bar.glsl', 'spring/drink.glsl', 'spring/things.glsl', 'spring/trace.frag',
+  'spring/bar.glsl', 'spring/drink.glsl', 'spring/room.frag', 'spring/things.glsl',
+  'spring/trace.frag',
 )
 embed = find_program('embed.py')

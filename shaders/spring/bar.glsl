@@ -2,7 +2,8 @@
 // all of spring's shaders are radii of the glass, and the origin is the middle of its floor.
 #include "common/light.glsl"
 
-uniform float rim;      // the glass's height
+uniform float radius;   // of the glass, in metres
+uniform float rim;      // its height
 uniform float level;    // the drink's
 uniform vec4 mean_tint; // the drink's colour, for the light that it throws on the table
 
@@ -95,4 +96,10 @@ vec3 room(vec3 origin, vec3 direction) {
     vec3 at;
     float on_table = meet_table(origin, direction, at);
     return mix(back_wall(direction), table_color(on_table > 0.0 ? at.xz : vec2(0.0)), on_table);
+}
+
+// The share of light that the table's polish mirrors along a ray, and where it does.
+float polish(vec3 origin, vec3 direction, out vec3 at) {
+    float on_table = meet_table(origin, direction, at);
+    return on_table * fresnel(-direction.y, 0.2) / (1.0 + 0.25 * dot(at.xz, at.xz));
 }

@@ -1,7 +1,6 @@
 // What stands in the drink: ice, spoons, and the streams being poured.
 #include "spring/drink.glsl"
 
-uniform float radius;      // of the glass, in metres
 uniform vec4 ice[16];      // centres, and sides
 uniform vec4 ice_turn[16]; // quaternions
 uniform vec4 pours[16];    // two for each: its sRGB colour; then x, z and radius

@@ -167,6 +167,13 @@ bool advance(inout Path path, bool with_ice) {
     return true;
 }
 
+bool meets_anything(vec3 origin, vec3 direction, int region, bool with_ice) {
+    Hit first = Hit(NOTHING, 0, FAR_AWAY, UP);
+    meet_glass(origin, direction, region, first);
+    meet_things(origin, direction, with_ice, first);
+    return first.what != NOTHING;
+}
+
 void main() {
     vec3 origin = eye.xyz / radius, direction = normalize(to_world(view_ray(screen))), on_table;
     bool with_ice = stipple == 0.0 || dither() < ICE_OPACITY, pictured = background.z > 0.0;
@@ -175,18 +182,15 @@ void main() {
                      inside && above_surface(origin) < 0.0);
 
     // A ray that meets only the table goes on as the polish's reflection.
-    Hit first = Hit(NOTHING, 0, FAR_AWAY, UP);
-    meet_glass(origin, direction, path.region, first);
-    meet_things(origin, direction, with_ice, first);
-    float polish = meet_table(origin, direction, on_table);
-    if (first.what == NOTHING && polish > 0.0 && !pictured && show_normals == 0.0) {
-        float share = polish * fresnel(-direction.y, 0.2) / (1.0 + 0.25 * dot(on_table.xz, on_table.xz));
-        path = Path(on_table, direction * vec3(1.0, -1.0, 1.0), room(origin, direction), vec3(share), OUTSIDE, false);
-    }
+    float share = pictured || show_normals > 0.0 ? 0.0 : polish(origin, direction, on_table);
+    vec3 mirrored = direction * vec3(1.0, -1.0, 1.0);
+    bool direct = meets_anything(origin, direction, path.region, with_ice);
+    if (!direct && !(share > 0.0 && meets_anything(on_table, mirrored, OUTSIDE, with_ice)))
+        discard;
+    if (!direct)
+        path = Path(on_table, mirrored, room(origin, direction), vec3(share), OUTSIDE, false);
     for (int i = 0; i < MOST_BOUNDARIES && advance(path, with_ice); i++)
         continue;
     vec3 behind = pictured ? picture_behind((path.origin + 1.5 * path.direction) * radius) : room(path.origin, path.direction);
     color = vec4(to_display(path.light + path.kept * behind), 1.0);
-    if (pictured && first.what == NOTHING)
-        color.rgb = picture_at(screen);
 }

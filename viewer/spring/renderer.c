@@ -1,4 +1,4 @@
-/* A glass on a bar, ray traced in one pass. shaders/spring has the optics. */
+/* A glass on a bar, ray traced. shaders/spring has the optics. */
 #include "renderer.h"
 #include "spring/keys.h"
 #include "spring/surface.h"
@@ -19,13 +19,14 @@ static const float SUPERSAMPLING = 2;
 enum { LONGEST_TRACED_SIDE = 4096 };
 
 typedef struct {
-    GLuint program, surface_texture;
+    GLuint room, program, surface_texture;
     gl_target traced;
     surface_map surface;
 } spring_renderer;
 
 static void destroy(void *data) {
     spring_renderer *self = data;
+    glDeleteProgram(self->room);
     glDeleteProgram(self->program);
     glDeleteTextures(1, &self->surface_texture);
     gl_target_free(&self->traced);
@@ -39,7 +40,8 @@ static void *create(failure *why) {
         return NULL;
     }
     self->surface_texture = gl_texture(GL_RGBA16F, SURFACE_TEXELS, SURFACE_TEXELS, NULL);
-    self->program = gl_program("common/screen.vert", "spring/trace.frag", why);
+    self->room = gl_program("common/screen.vert", "spring/room.frag", why);
+    self->program = self->room ? gl_program("common/screen.vert", "spring/trace.frag", why) : 0;
     if (self->program)
         return self;
     destroy(self);
@@ -114,7 +116,8 @@ static void set_bubbles(GLuint program, vec3s activity, float level) {
     gl_set_vec4s(program, "bubbles", BUBBLES, bubbles[0].raw);
 }
 
-static void set_drink(const spring_renderer *self, const shot *frame) {
+/* The room has only a few of these uniforms, and OpenGL passes over the rest. */
+static void set_drink(const spring_renderer *self, GLuint program, const shot *frame) {
     decant_array layers = shot_array(frame, "layers", 4);
     size_t count = at_most(layers.rows, MOST_LAYERS);
     vec4s tint = {0}, dyes[MOST_LAYERS];
@@ -128,14 +131,17 @@ static void set_drink(const spring_renderer *self, const shot *frame) {
                 (dyes[i].w - (i ? dyes[i - 1].w : 0)) * expf(-dyes[i].raw[channel]);
         }
     }
+    vec3s glass = glass_of(frame);
+    gl_set_float(program, "radius", glass.x);
+    gl_set_float(program, "rim", glass.y / glass.x);
     float level = count ? self->surface.level : 0;
-    gl_set_vec4s(self->program, "layers", count, dyes[0].raw);
-    gl_set_float(self->program, "layer_count", (float)count);
-    gl_set_vec4s(self->program, "mean_tint", 1, tint.raw);
-    gl_set_vec4s(self->program, "activity", 1, activity.raw);
-    gl_set_float(self->program, "level", level);
-    gl_set_vec2(self->program, "wave", self->surface.least, self->surface.most);
-    set_bubbles(self->program, glms_vec3(activity), level);
+    gl_set_vec4s(program, "layers", count, dyes[0].raw);
+    gl_set_float(program, "layer_count", (float)count);
+    gl_set_vec4s(program, "mean_tint", 1, tint.raw);
+    gl_set_vec4s(program, "activity", 1, activity.raw);
+    gl_set_float(program, "level", level);
+    gl_set_vec2(program, "wave", self->surface.least, self->surface.most);
+    set_bubbles(program, glms_vec3(activity), level);
 }
 
 static bool draw(void *data, const render_job *job, failure *why) {
@@ -150,19 +156,20 @@ static bool draw(void *data, const render_job *job, failure *why) {
     bool cosine = job->pass == SHOW_COSINE && glass.z == 0;
     surface_interpolate(&self->surface, heights_of(job->frame), shot_array(job->frame, "normal", 3),
                         cosine ? SURFACE_COSINE : SURFACE_BICUBIC, 1 / glass.x);
+    gl_blend(BLEND_NONE);
+    gl_draw_into(&self->traced);
+    stage_use(job->stage, self->room);
+    set_drink(self, self->room, job->frame);
+    gl_draw_screen();
     stage_use(job->stage, self->program);
     gl_set_texture(self->program, "surface", 2, self->surface_texture);
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, SURFACE_TEXELS, SURFACE_TEXELS, GL_RGBA, GL_FLOAT,
                     self->surface.texels);
-    gl_set_float(self->program, "radius", glass.x);
-    gl_set_float(self->program, "rim", glass.y / glass.x);
     gl_set_float(self->program, "is_plane", glass.z);
     gl_set_float(self->program, "stipple", job->pass == SHOW_STIPPLE ? fmaxf(zoom, 1) : 0);
     gl_set_float(self->program, "show_normals", job->pass == SHOW_NORMALS ? 1 : 0);
-    set_drink(self, job->frame);
+    set_drink(self, self->program, job->frame);
     set_things(self->program, job->frame, 1 / glass.x);
-    gl_blend(BLEND_NONE);
-    gl_draw_into(&self->traced);
     gl_draw_screen();
     gl_copy(&self->traced, job->out);
     return true;
