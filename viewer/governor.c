@@ -13,12 +13,13 @@ static const struct {
     {{1, 0.35f}, 1.0 / 20}, {{0.7f, 0.45f}, 1.0 / 12}, {{0.5f, 0.5f}, INFINITY},
 };
 
-static const double DECISION_SECONDS = 0.4, LEAST_FRAMES = 3;
+static const double DECISION_SECONDS = 0.4, LEAST_FRAMES = 2;
 
 /* A try at a higher level waits this long, and twice as long after each step down. */
 static const double LEAST_PATIENCE = 1, MOST_PATIENCE = 60;
 
 void governor_record(governor *self, double seconds, double best) {
+    self->quickest = self->frames > 0 ? fmin(self->quickest, seconds) : seconds;
     self->seconds += seconds;
     self->frames++;
     if (self->seconds < DECISION_SECONDS || self->frames < LEAST_FRAMES)
@@ -28,7 +29,11 @@ void governor_record(governor *self, double seconds, double best) {
     bool has_room = self->level && mean < fmax(0.6 * LEVELS[self->level - 1].slow, 1.1 * best);
     self->calm_seconds = has_room ? self->calm_seconds + self->seconds : 0;
     if (mean > fmax(LEVELS[self->level].slow, 1.3 * best)) {
-        self->level++;
+        /* A level about halves the time, so one that is sure to be too slow is passed over. The
+         * quickest picture decides, since a slow one may only have been compiling shaders. */
+        double expected = self->quickest / 2;
+        while (expected > 2 * LEVELS[++self->level].slow)
+            expected /= 2;
         self->patience = fmin(fmax(2 * self->patience, LEAST_PATIENCE), MOST_PATIENCE);
     } else if (self->calm_seconds > self->patience) {
         self->level--;

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     size_t level;
-    double seconds, frames; /* since the last decision */
+    double seconds, frames, quickest; /* since the last decision */
     double calm_seconds, patience;
 } governor;
 

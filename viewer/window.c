@@ -10,7 +10,6 @@
 
 /* While nothing moves, input and the network are looked at this often, and the text is redrawn. */
 static const double IDLE_POLL_SECONDS = 0.008, IDLE_REDRAW_SECONDS = 1;
-static const double SMOOTHING = 0.1;
 
 typedef struct {
     GLFWwindow *window;
@@ -142,8 +141,9 @@ static bool show(viewer *self, failure *why) {
     return true;
 }
 
-static double smoothed(double mean, double value) {
-    return mean > 0 ? mean + SMOOTHING * (value - mean) : value;
+/* A mean over about the last half second, given a value that stands for `seconds`. */
+static double smoothed(double mean, double value, double seconds) {
+    return mean > 0 ? mean + fmin(2 * seconds, 1) * (value - mean) : value;
 }
 
 static void measure(viewer *self, double started, bool moved) {
@@ -155,10 +155,12 @@ static void measure(viewer *self, double started, bool moved) {
         governor_record(&self->governor, now - started, self->best_interval);
     if (moved && started - self->last_moved < IDLE_REDRAW_SECONDS) {
         double interval = figures->frames_per_second > 0 ? 1 / figures->frames_per_second : 0;
-        figures->frames_per_second = 1 / smoothed(interval, now - self->last_moved);
+        figures->frames_per_second =
+            1 / smoothed(interval, now - self->last_moved, now - self->last_moved);
         if (session->knows_clock)
-            figures->latency = smoothed(figures->latency,
-                                        now + session->clock_lead - session->playback.shown_time);
+            figures->latency =
+                smoothed(figures->latency, now + session->clock_lead - session->playback.shown_time,
+                         now - self->last_moved);
     } else if (now - self->last_moved >= IDLE_REDRAW_SECONDS) {
         figures->frames_per_second = figures->latency = 0;
     }

@@ -93,6 +93,9 @@ TEST(resolution_falls_when_slow_holds_and_comes_back) {
     assert_in_range(run_machine(&pace, 0.06, 300), 0, 20);
     run_machine(&pace, 0.01, 200);
     ASSERT_BETWEEN(governor_resolution(&pace).liquid, 1, 1);
+    pace = (governor){0};
+    run_machine(&pace, 1.5, 3);
+    ASSERT_BETWEEN(governor_resolution(&pace).picture, 0.5, 0.7);
 }
 
 TEST(the_camera_fits_the_box_and_its_rays_agree_with_its_view) {
