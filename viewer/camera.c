@@ -9,6 +9,12 @@ float box_diagonal(box subject) {
     return glms_vec3_distance(subject.low, subject.high);
 }
 
+vec3s box_corner(box subject, int index) {
+    return (vec3s){{(index & 1 ? subject.high : subject.low).x,
+                    (index & 2 ? subject.high : subject.low).y,
+                    (index & 4 ? subject.high : subject.low).z}};
+}
+
 static mat4s look_from(vec3s focus, vec3s forward, float distance) {
     return glms_look(glms_vec3_sub(focus, glms_vec3_scale(forward, distance)), forward, GLMS_YUP);
 }
@@ -18,10 +24,7 @@ static float fitting_distance(box subject, vec3s focus, vec3s forward, vec2s len
     mat4s at_focus = look_from(focus, forward, 0);
     float distance = 0;
     for (int i = 0; i < 8; i++) {
-        vec3s corner = {{(i & 1 ? subject.high : subject.low).x,
-                         (i & 2 ? subject.high : subject.low).y,
-                         (i & 4 ? subject.high : subject.low).z}};
-        vec3s seen = glms_mat4_mulv3(at_focus, corner, 1);
+        vec3s seen = glms_mat4_mulv3(at_focus, box_corner(subject, i), 1);
         float needed = fmaxf(fabsf(seen.x) / lens.x, fabsf(seen.y) / lens.y);
         distance = fmaxf(distance, seen.z + FIT_MARGIN * needed);
     }

@@ -36,6 +36,7 @@ void orbit_turn(orbit *self, float yaw, float pitch);
 void orbit_zoom(orbit *self, const camera *from, box subject, float factor);
 
 float box_diagonal(box subject);
+vec3s box_corner(box subject, int index); /* from 0 to 7 */
 
 /* The middle of the ray's way through the box; false if it misses. */
 bool box_middle_on_ray(box subject, ray line, vec3s *middle);

@@ -144,6 +144,33 @@ static void set_drink(const spring_renderer *self, GLuint program, const shot *f
     set_bubbles(program, glms_vec3(activity), level);
 }
 
+/* Keeps the tracer to the columns that the glass, what is over it and its reflection can reach. A
+ * software renderer runs the whole shader for a pixel that it discards. */
+static void clip_to_glass(const render_job *job, const gl_target *target) {
+    box reach = job->subject;
+    decant_array spoons = shot_array(job->frame, "pointers", 4);
+    for (size_t i = 0; i < spoons.rows; i++) {
+        float radius = spoons.values[4 * i + 3];
+        reach.low = glms_vec3_minv(reach.low, glms_vec3_subs(shot_vector(spoons, i), radius));
+        reach.high = glms_vec3_maxv(reach.high, glms_vec3_adds(shot_vector(spoons, i), radius));
+    }
+    /* Anything higher is out of the picture, or too near the camera to clip for. */
+    reach.high.y += job->camera->lens.y * job->camera->distance;
+    reach.low.y -= job->subject.high.y;
+    float left = 1, right = -1;
+    for (int i = 0; i < 8; i++) {
+        vec3s seen = glms_mat4_mulv3(job->camera->view, box_corner(reach, i), 1);
+        if (seen.z >= 0)
+            return;
+        float across = glm_clamp(seen.x / -seen.z / job->camera->lens.x, -1, 1);
+        left = fminf(left, across);
+        right = fmaxf(right, across);
+    }
+    float half = (float)target->width / 2;
+    glEnable(GL_SCISSOR_TEST);
+    glScissor((int)(half * (left + 1)), 0, (int)(half * (right - left)) + 2, target->height);
+}
+
 static bool draw(void *data, const render_job *job, failure *why) {
     spring_renderer *self = data;
     float width = (float)job->out->width, height = (float)job->out->height;
@@ -170,7 +197,9 @@ static bool draw(void *data, const render_job *job, failure *why) {
     gl_set_float(self->program, "show_normals", job->pass == SHOW_NORMALS ? 1 : 0);
     set_drink(self, self->program, job->frame);
     set_things(self->program, job->frame, 1 / glass.x);
+    clip_to_glass(job, &self->traced);
     gl_draw_screen();
+    glDisable(GL_SCISSOR_TEST);
     gl_copy(&self->traced, job->out);
     return true;
 }
