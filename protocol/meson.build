@@ -36,27 +36,5 @@ wire_lib = static_library('wire',
 )
 wire_dep = declare_dependency(link_with: wire_lib, dependencies: [base_dep, jansson])
 
-client_lib = static_library('client',
-  'client/client.c', 'client/request.c', 'client/target.c', 'client/websocket.c',
-  dependencies: [wire_dep, libwebsockets],
-  gnu_symbol_visibility: 'hidden',
-)
-client_dep = declare_dependency(link_with: client_lib, dependencies: wire_dep)
-
-libdecant = shared_library('decant',
-  objects: [
-    client_lib.extract_all_objects(recursive: false),
-    decoder_lib.extract_all_objects(recursive: false),
-  ],
-  dependencies: [wire_dep, libwebsockets],
-  version: meson.project_version(),
-  install: true,
-)
-install_headers('client/decant.h', 'codec/decant_decoder.h')
-import('pkgconfig').generate(
-  name: 'decant',
-  description: 'Client for Decant liquid simulation servers',
-  libraries: ['-L${libdir}', '-ldecant'],
-)
-
-cli_sources = files('cli/assign.c', 'cli/change.c', 'cli/main.c', 'cli/output.c', 'cli/show.c')
+subdir('client')
+subdir('cli')

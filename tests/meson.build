@@ -42,33 +42,21 @@ executable('decode-frames', 'service/decode_frames.c',
   link_with: decoder_lib,
   include_directories: '../protocol/codec',
 )
-executable('follow', 'service/follow.c',
-  link_with: libdecant,
-  include_directories: ['../protocol/client', '../protocol/codec'],
-)
 
 # Debian's packages install for this Python, whichever comes first on the PATH.
 python = find_program('/usr/bin/python3', 'python3')
-python_tests = {
-  'service/test_routes.py': 'threaded',
-  'service/test_http.py': [],
-  'service/test_commands.py': 'threaded',
-  'service/test_stream.py': 'threaded',
-  'service/test_spring.py': [],
-  'service/test_lanes.py': 'threaded',
-  'service/test_process.py': [],
-  'service/test_cli.py': [],
-}
+
+# Each folder adds its files to this, with their suite.
+python_tests = {}
+subdir('service')
+subdir('client')
+if has_viewer
+  subdir('viewer')
+endif
 
 # It takes over the hooks that ThreadSanitizer would use.
 if not get_option('b_sanitize').contains('thread')
   subdir('cuda_host')
-endif
-
-if has_viewer
-  test('pacing', executable('test-pacing', 'viewer/test_pacing.c', dependencies: [unit_dep, viewer_dep]))
-  test('surface', executable('test-surface', 'viewer/test_surface.c', dependencies: [unit_dep, viewer_dep]))
-  python_tests += {'viewer/test_screenshot.py': [], 'viewer/test_window.py': []}
 endif
 
 foreach path, suite : python_tests

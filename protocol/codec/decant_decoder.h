@@ -24,7 +24,8 @@ typedef enum {
 
 typedef struct {
     size_t rows, columns;
-    const float *values; /* row by row; the decoder's, until it decodes again */
+    const float *values;   /* row by row; the decoder's, until it decodes again */
+    size_t rank, shape[3]; /* of the same values, as the session's field of that name has them */
 } decant_array;
 
 /* NULL if there is no memory. */

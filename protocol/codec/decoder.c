@@ -260,7 +260,11 @@ bool decant_decoder_array(decant_decoder *decoder, const char *name, decant_arra
             (channel->coding == CODING_NORMALS ? unfold_normals : scale_points)(channel,
                                                                                 view->values);
         view->current = true;
-        *array = (decant_array){channel->rows, decoded_columns(channel), view->values};
+        *array = (decant_array){channel->rows,
+                                decoded_columns(channel),
+                                view->values,
+                                2,
+                                {channel->rows, decoded_columns(channel)}};
         return true;
     }
     return false;

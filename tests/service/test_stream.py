@@ -115,7 +115,7 @@ def test_a_viewer_that_stops_reading_skips_ahead_and_holds_nobody_up(server):
 
 
 def test_libdecant_follows_a_session_from_creation_to_deletion(server):
-    done = run("tests/follow", "mine", DECANT_SERVER=server.address)
+    done = run("tests/client/follow", "mine", DECANT_SERVER=server.address)
     messages = [json.loads(line) for line in done.stdout.splitlines()]
     frames = [(m["tick"], m["rows"]) for m in messages if m["type"] == "frame"]
     assert frames == [(tick, messages[0]["particles"]) for tick in range(4)]

@@ -1,0 +1,22 @@
+client_lib = static_library('client',
+  'client.c', 'request.c', 'target.c', 'websocket.c',
+  dependencies: [wire_dep, libwebsockets],
+  gnu_symbol_visibility: 'hidden',
+)
+client_dep = declare_dependency(link_with: client_lib, dependencies: wire_dep)
+
+libdecant = shared_library('decant',
+  objects: [
+    client_lib.extract_all_objects(recursive: false),
+    decoder_lib.extract_all_objects(recursive: false),
+  ],
+  dependencies: [wire_dep, libwebsockets],
+  version: meson.project_version(),
+  install: true,
+)
+install_headers('decant.h', '../codec/decant_decoder.h')
+import('pkgconfig').generate(
+  name: 'decant',
+  description: 'Client for Decant liquid simulation servers',
+  libraries: ['-L${libdir}', '-ldecant'],
+)
