@@ -1,3 +1,6 @@
+# Each has a folder of the same name in viewer/, with the code that draws with it.
+shader_folders = ['pbf', 'spring']
+
 shader_sources = files(
   'common/blur.frag', 'common/box.vert', 'common/glass.frag', 'common/scene.glsl',
   'common/screen.vert', 'common/stage.frag', 'common/text.frag', 'common/text.vert',

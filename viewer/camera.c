@@ -53,6 +53,7 @@ ray camera_ray(const camera *self, vec2s screen) {
 }
 
 void orbit_turn(orbit *self, float yaw, float pitch) {
+    self->automatic = false;
     self->yaw = fmodf(self->yaw + yaw, 360);
     self->pitch = glm_clamp(self->pitch + pitch, 0, 89);
 }

@@ -10,6 +10,7 @@ typedef struct {
 typedef struct {
     float yaw, pitch; /* degrees; at 0, 0 it looks along -z */
     float distance;   /* metres; 0 fits the box into the picture */
+    bool automatic;   /* the yaw and the pitch are each kind's own, until the user turns */
 } orbit;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     float distance;
 } camera;
 
-#define ORBIT_DEFAULT ((orbit){30, 25, 0})
+#define ORBIT_DEFAULT ((orbit){30, 25, 0, true})
 
 camera camera_place(orbit around, box subject, float aspect);
 

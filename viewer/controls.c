@@ -55,17 +55,19 @@ void controls_move(controls *self, vec2s cursor) {
         orbit_turn(&self->paint->orbit, -DEGREES_ACROSS * moved.x, DEGREES_ACROSS / 2 * moved.y);
 }
 
-/* The point under a place on the screen, in the plane through the anchor that faces the camera. */
+/* The point under a place on the screen, in the plane through the anchor that a drag stays in. */
 static vec3s in_plane(const controls *self, vec2s screen) {
     const camera *lens = &self->paint->camera;
     ray line = camera_ray(lens, screen);
-    float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), lens->forward) /
-                  glms_vec3_dot(line.direction, lens->forward);
+    vec3s facing = self->paint->renderer->flat ? (vec3s){{0, -1, 0}} : lens->forward;
+    /* A ray over the horizon is taken to end far away. */
+    float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), facing) /
+                  fmaxf(glms_vec3_dot(line.direction, facing), 0.02f);
     return glms_vec3_add(line.origin, glms_vec3_scale(line.direction, reach));
 }
 
 void controls_flush(controls *self) {
-    if (self->drag != DRAG_STIR || !self->pointer_moved)
+    if (self->drag != DRAG_STIR || !self->pointer_moved || !shown(self))
         return;
     self->pointer_moved = false;
     vec3s moved = glms_vec3_sub(in_plane(self, self->cursor), in_plane(self, self->grabbed));
@@ -119,9 +121,14 @@ static bool send_own_op(controls *self, int key) {
         own++;
     if (!own || !own->letter)
         return false;
-    char command[200];
-    own->write_command(shown(self), command, sizeof command);
-    live_send(self->session, "%s", command);
+    char command[200] = "";
+    vec3s pointed;
+    float radius = 0;
+    bool hit = self->paint->renderer->pick(
+        shown(self), camera_ray(&self->paint->camera, self->cursor), &pointed, &radius);
+    own->write_command(shown(self), hit ? &pointed : NULL, command, sizeof command);
+    if (*command)
+        live_send(self->session, "%s", command);
     return true;
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR } drag;
     vec2s cursor;  /* from 0 to 1, with y down */
     vec2s grabbed; /* the cursor when the stir began */
-    vec3s anchor;  /* the pointer then; it follows the cursor in a plane that faces the camera */
+    vec3s anchor;  /* the pointer then; it follows the cursor in a plane */
     float radius;
     bool pointer_moved;
     vec2s tilt;       /* degrees, toward +x and +z, as last sent */

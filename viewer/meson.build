@@ -26,13 +26,17 @@ embedded = custom_target(
   command: [embed, '--output', '@OUTPUT@', '@INPUT@'],
 )
 
+renderer_sources = []
+foreach kind : shader_folders
+  subdir(kind)
+endforeach
+
 viewer_dep = declare_dependency(
   link_with: static_library('viewer', embedded,
     'assets.c', 'camera.c', 'controls.c', 'gl.c', 'governor.c', 'headless.c', 'lettering.c',
     'live.c', 'overlay.c', 'painter.c', 'playback.c', 'registry.c', 'screenshot.c', 'shot.c',
     'stage.c', 'window.c',
-    'pbf/renderer.c', 'pbf/sprites.c',
-    'spring/keys.c', 'spring/renderer.c', 'spring/surface.c',
+    renderer_sources,
     dependencies: [client_dep, viewer_libraries],
   ),
   include_directories: include_directories('.'),

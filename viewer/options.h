@@ -7,7 +7,8 @@
 #define VIEWER_PROGRAM "decant-view"
 
 typedef struct {
-    const char *screenshot, *pass, *background; /* NULL unless given */
+    const char *screenshot, *pass; /* NULL unless given */
+    stage_pictures pictures;
     int width, height;
     orbit orbit;
     bool fullscreen, overlay, json;

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-bool painter_open(painter *self, const char *background, failure *why) {
-    return stage_open(&self->stage, background, why) && gl_check("starting", why);
+bool painter_open(painter *self, stage_pictures pictures, failure *why) {
+    return stage_open(&self->stage, pictures, why) && gl_check("starting", why);
 }
 
 static void drop_renderer(painter *self) {
@@ -38,6 +38,10 @@ bool painter_draw(painter *self, const shot *frame, const gl_target *out, failur
         return false;
     if (!self->renderer->bounds(frame, &self->subject))
         return FAIL(why, FAILURE_INVALID, "the frame lacks what %s needs to be drawn", frame->kind);
+    if (self->orbit.automatic) {
+        self->orbit.yaw = self->renderer->view.yaw;
+        self->orbit.pitch = self->renderer->view.pitch;
+    }
     self->camera = camera_place(self->orbit, self->subject, (float)out->width / (float)out->height);
     stage_begin(&self->stage, &self->camera, self->subject, frame, out);
     render_job job = {frame, self->subject, &self->camera, &self->stage, out, self->detail, 0};

@@ -16,7 +16,7 @@ typedef struct {
 } painter;
 
 /* Needs a GL context. Set the first three members, and call painter_close either way. */
-bool painter_open(painter *self, const char *background, failure *why);
+bool painter_open(painter *self, stage_pictures pictures, failure *why);
 void painter_close(painter *self);
 
 bool painter_draw(painter *self, const shot *frame, const gl_target *out, failure *why);

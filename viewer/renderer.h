@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     char letter; /* upper case; 0 ends a list */
     const char *action;
-    void (*write_command)(const shot *frame, char *command, size_t capacity); /* as JSON */
+    /* Writes JSON, or nothing. `pointed` is what the cursor is on; NULL if it is on nothing. */
+    void (*write_command)(const shot *frame, const vec3s *pointed, char *command, size_t capacity);
 } renderer_key;
 
 typedef struct {
@@ -31,6 +32,8 @@ typedef struct {
     /* Where a drag that starts on this ray puts the pointer; false if it misses the session. */
     bool (*pick)(const shot *frame, ray line, vec3s *position, float *radius);
     const renderer_key *keys; /* NULL if it has none */
+    orbit view;               /* where the camera starts */
+    bool flat;                /* a drag stays level, instead of facing the camera */
 } renderer;
 
 /* Ends with NULL. */

@@ -43,7 +43,7 @@ static bool draw_png(const viewer_options *options, const shot *frame, buffer *p
         return false;
     painter paint = {.orbit = options->orbit, .pass = options->pass, .detail = 1};
     gl_target target = {0};
-    bool ok = painter_open(&paint, options->background, why) &&
+    bool ok = painter_open(&paint, options->pictures, why) &&
               gl_target_fit(&target, GL_RGBA8, false, options->width, options->height, why) &&
               painter_draw(&paint, frame, &target, why) && encode_png(&target, png, why);
     gl_target_free(&target);

@@ -15,7 +15,7 @@ typedef struct {
     vec4s pointers[MOST_POINTERS];
 } scene_block;
 
-static bool load_picture(stage *self, const char *path, failure *why) {
+static bool load_picture(const char *path, GLuint *texture, float *aspect, failure *why) {
     FILE *file = fopen(path, "rb");
     if (!file)
         return FAIL(why, FAILURE_INVALID, "cannot open %s: %s", path, strerror(errno));
@@ -28,18 +28,18 @@ static bool load_picture(stage *self, const char *path, failure *why) {
                     stbi_failure_reason());
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &most);
     if (width <= most && height <= most)
-        self->picture = gl_texture(GL_RGBA8, width, height, texels);
+        *texture = gl_texture(GL_RGBA8, width, height, texels);
     stbi_image_free(texels);
-    if (!self->picture)
+    if (!*texture)
         return FAIL(why, FAILURE_INVALID, "%s is %d x %d, and this OpenGL takes sides up to %d",
                     path, width, height, most);
     glGenerateMipmap(GL_TEXTURE_2D);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
-    self->picture_aspect = (float)width / (float)height;
+    *aspect = (float)width / (float)height;
     return true;
 }
 
-bool stage_open(stage *self, const char *background, failure *why) {
+bool stage_open(stage *self, stage_pictures pictures, failure *why) {
     *self = (stage){.picture_aspect = 1};
     glGenBuffers(1, &self->scene);
     /* The shaders make their own vertices, but a core context draws nothing without an array. */
@@ -49,7 +49,9 @@ bool stage_open(stage *self, const char *background, failure *why) {
            (self->blur = gl_program("common/screen.vert", "common/blur.frag", why)) &&
            gl_target_fit(&self->shadow, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
            gl_target_fit(&self->shadow_scratch, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
-           (!background || load_picture(self, background, why));
+           (!pictures.background ||
+            load_picture(pictures.background, &self->picture, &self->picture_aspect, why)) &&
+           (!pictures.matcap || load_picture(pictures.matcap, &self->matcap, &(float){0}, why));
 }
 
 void stage_close(stage *self) {
@@ -59,6 +61,7 @@ void stage_close(stage *self) {
     glDeleteProgram(self->glass);
     glDeleteProgram(self->blur);
     glDeleteTextures(1, &self->picture);
+    glDeleteTextures(1, &self->matcap);
     gl_target_free(&self->shadow);
     gl_target_free(&self->shadow_scratch);
 }

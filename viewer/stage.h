@@ -5,16 +5,21 @@
 #include "gl.h"
 #include "shot.h"
 
+/* The paths of the user's images; NULL for one that was not given. */
+typedef struct {
+    const char *background, *matcap;
+} stage_pictures;
+
 typedef struct {
     GLuint scene, vertices, backdrop, glass, blur;
-    GLuint picture; /* --background; 0 if there is none */
+    GLuint picture, matcap; /* --background and --matcap; 0 if there is none */
     float picture_aspect;
     gl_target shadow, shadow_scratch; /* a renderer adds optical depth into `shadow` */
     float pixel;                      /* its size at depth 1, in the picture being drawn */
 } stage;
 
-/* Call stage_close either way. `background` is an image's path, or NULL. */
-bool stage_open(stage *self, const char *background, failure *why);
+/* Call stage_close either way. */
+bool stage_open(stage *self, stage_pictures pictures, failure *why);
 void stage_close(stage *self);
 
 /* Fills the shaders' Scene block, and clears the shadow. */

@@ -244,7 +244,7 @@ bool window_run(const viewer_options *options, live *session, failure *why) {
     if (ok) {
         float scale = 1;
         glfwGetWindowContentScale(self.window, &scale, NULL);
-        ok = painter_open(&self.paint, options->background, why) &&
+        ok = painter_open(&self.paint, options->pictures, why) &&
              lettering_open(&self.letters, scale, why) && run_loop(&self, why);
         gl_target_free(&self.picture);
         lettering_close(&self.letters);

@@ -216,4 +216,4 @@ static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
     return true;
 }
 
-const renderer PBF_RENDERER = {"pbf", PASSES, create, destroy, bounds, draw, pick, NULL};
+const renderer PBF_RENDERER = {"pbf", PASSES, create, destroy, bounds, draw, pick, NULL, {30, 25}};

@@ -7,10 +7,11 @@
 static const float POURED_SHARE = 0.06f; /* of the glass */
 
 /* Each press takes the next bottle. */
-static void pour(const shot *frame, char *command, size_t capacity) {
+static void pour(const shot *frame, const vec3s *pointed, char *command, size_t capacity) {
     static const char *const BOTTLES[] = {"#1e78e6", "#f4f0e0", "#35c24a",
                                           "#c4122e", "#8a2be2", "#ffcf33"};
     static size_t poured;
+    (void)pointed;
     vec3s glass = shot_vector(shot_array(frame, "glass", 3), 0);
     snprintf(command, capacity,
              "{\"op\": \"pour\", \"color\": \"%s\", \"volume\": %g, \"seconds\": 1.5}",
@@ -19,14 +20,14 @@ static void pour(const shot *frame, char *command, size_t capacity) {
 }
 
 /* The clock makes a name that no other viewer is likely to use. */
-static void add_ice(const shot *frame, char *command, size_t capacity) {
-    (void)frame;
+static void add_ice(const shot *frame, const vec3s *pointed, char *command, size_t capacity) {
+    (void)frame, (void)pointed;
     snprintf(command, capacity, "{\"op\": \"ice\", \"name\": \"cube-%.0f\"}",
              1e6 * clock_seconds());
 }
 
-static void shake(const shot *frame, char *command, size_t capacity) {
-    (void)frame;
+static void shake(const shot *frame, const vec3s *pointed, char *command, size_t capacity) {
+    (void)frame, (void)pointed;
     snprintf(command, capacity, "{\"op\": \"shake\", \"seconds\": 1}");
 }
 

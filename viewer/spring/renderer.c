@@ -216,5 +216,5 @@ static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
     return true;
 }
 
-const renderer SPRING_RENDERER = {"spring", PASSES, create, destroy,
-                                  bounds,   draw,   pick,   SPRING_KEYS};
+const renderer SPRING_RENDERER = {"spring", PASSES, create,      destroy, bounds,
+                                  draw,     pick,   SPRING_KEYS, {30, 25}};

@@ -27,7 +27,7 @@ struct pbf_batch {
 
 /* Defines a kernel whose body sees its session's `member`, `model` and `arrays`, and particle `i`.
  * The copies cost nothing: only the members that the body uses are loaded, and only once. */
-#define PARTICLE_KERNEL(name, body)                                                                \
+#define PARTICLE_KERNEL(name, ...)                                                                 \
     static __global__ void __launch_bounds__(PARTICLE_THREADS)                                     \
         name(pbf_batch batch, uint32_t substep, uint32_t iteration) {                              \
         const pbf_member *member = &batch.members[batch.block_owner[blockIdx.x]];                  \
@@ -35,7 +35,7 @@ struct pbf_batch {
         const pbf_arrays arrays = member->arrays;                                                  \
         uint32_t i = (blockIdx.x - member->first_block) * PARTICLE_THREADS + threadIdx.x;          \
         if (i < model.count && substep < model.substeps && iteration < model.iterations)           \
-            body;                                                                                  \
+            __VA_ARGS__;                                                                           \
     }
 
 /* The sort is a counting sort: tally, scan the tallies in three steps, group, place. */

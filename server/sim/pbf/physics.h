@@ -266,7 +266,7 @@ SIM_INLINE bool pbf_is_finite(const pbf_arrays *arrays, uint32_t i) {
 
 /* A NaN becomes 0, so that a broken state can still be sent. */
 SIM_INLINE int32_t pbf_quantise_one(float at, float quanta) {
-    return at > 0 ? (int32_t)(at * quanta + 0.5f) : 0;
+    return at > 0 ? (int32_t)rintf(at * quanta) : 0;
 }
 
 /* Writes particle i into its row of the stream, which is ordered oldest first. */
