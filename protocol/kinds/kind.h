@@ -33,10 +33,11 @@ typedef struct {
     const char *unit, *help;
     size_t length;
     double least, most;
-    double fallback[3];  /* the default, unless it is required or derived */
+    double fallback[4];  /* the default, unless it is required or derived */
     const char *derived; /* in words, a default that depends on other values */
     bool required;
-    bool live; /* a parameter that `set` can change */
+    bool whole; /* a vector of whole numbers */
+    bool live;  /* a parameter that `set` can change */
     const kind_record *item;
     const char *const *choices; /* ends with NULL */
 } kind_key;

@@ -19,8 +19,8 @@ wire_rule wire_rule_of(const kind_key *key) {
         text_append(text, sizeof rule, "a whole number from %.0f to %.0f", key->least, key->most);
         break;
     case KEY_VECTOR:
-        text_append(text, sizeof rule, "an array of %zu numbers, each from %g to %g", key->length,
-                    key->least, key->most);
+        text_append(text, sizeof rule, "an array of %zu %snumbers, each from %g to %g", key->length,
+                    key->whole ? "whole " : "", key->least, key->most);
         break;
     case KEY_CHOICE:
         for (size_t i = 0; key->choices[i]; i++)
@@ -60,7 +60,8 @@ static bool read_integer(const kind_key *key, const json_t *value, int64_t *out)
 
 static bool read_vector(const kind_key *key, const json_t *value, double *out) {
     for (size_t i = 0; i < key->length; i++)
-        if (!read_number(key, json_array_get(value, i), &out[i]))
+        if (!read_number(key, json_array_get(value, i), &out[i]) ||
+            (key->whole && out[i] != floor(out[i])))
             return false;
     return json_array_size(value) == key->length;
 }

@@ -31,7 +31,8 @@ static json_t *describe_value(const kind_key *key, const void *values) {
     case KEY_VECTOR:
         array = json_array();
         for (size_t i = 0; i < key->length; i++)
-            array = wire_with_item(array, json_real(numbers[i]));
+            array = wire_with_item(array, key->whole ? json_integer((json_int_t)numbers[i])
+                                                     : json_real(numbers[i]));
         return array;
     case KEY_LIST:
         array = json_array();
@@ -72,6 +73,8 @@ static json_t *with_range(json_t *map, const kind_key *key) {
     }
     if (key->type == KEY_VECTOR)
         map = wire_with(map, "length", json_integer((json_int_t)key->length));
+    if (key->whole)
+        map = wire_with(map, "whole", json_true());
     return map;
 }
 
