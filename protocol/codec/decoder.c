@@ -128,20 +128,26 @@ static bool make_room(track *channel, float_view *view, uint32_t rows) {
 
 static decant_decode_result get_whole(reader *in, track *channel, float_view *view) {
     uint32_t rows = get_bits(in, 32);
+    channel->planes = get_bits(in, 16);
+    channel->sources = channel->coding == CODING_SLOPES ? get_bits(in, 16) : 0;
+    if ((channel->planes && rows % channel->planes) ||
+        (channel->coding == CODING_SLOPES && rows * channel->columns != 2))
+        return DECANT_DAMAGED;
     /* A count is believed only if the bytes that are left could hold it. */
     uint64_t size = (uint64_t)rows * channel->columns;
     uint64_t least_bits =
-        channel->coding == CODING_PLAIN ? 32 * size : 2 * size / RICE_BLOCK * RICE_PARAMETER_BITS;
+        coding_is_floats(channel->coding) ? 32 * size : 2 * size / RICE_BLOCK * RICE_PARAMETER_BITS;
     if (rows > FRAME_MOST_ROWS || least_bits > 8 * (uint64_t)bytes_left(in))
         return DECANT_DAMAGED;
     if (!make_room(channel, view, rows))
         return DECANT_NO_MEMORY;
-    if (channel->coding == CODING_PLAIN) {
+    if (coding_is_floats(channel->coding)) {
         for (size_t i = 0; i < size; i++) {
             view->values[i] = get_float(in);
             if (!isfinite(view->values[i]))
                 return DECANT_DAMAGED;
         }
+        memcpy(channel->values, view->values, size * sizeof(float));
         return DECANT_DECODED;
     }
     channel->quantum = get_float(in);
@@ -156,20 +162,21 @@ static decant_decode_result get_channel(reader *in, bool key, track *channel, fl
     if (key) {
         bool named = get_name(in, channel->name);
         uint32_t coding = get_bits(in, 8);
-        channel->columns = get_bits(in, 8);
-        if (!named || coding > CODING_NORMALS ||
+        channel->columns = get_bits(in, 16);
+        if (!named || coding > CODING_SLOPES ||
             (coding == CODING_NORMALS && channel->columns != 2) || !channel->columns ||
-            channel->columns > SAMPLE_MOST_COLUMNS)
+            channel->columns > SAMPLE_MOST_SIDE)
             return DECANT_DAMAGED;
         channel->coding = (sample_coding)coding;
     }
+    view->current &= channel->coding != CODING_SLOPES;
     uint32_t mode = get_bits(in, 8);
     if (mode == CHANNEL_UNCHANGED && !key)
         return DECANT_DECODED;
     view->current = channel->coding == CODING_PLAIN;
     if (mode == CHANNEL_WHOLE)
         return get_whole(in, channel, view);
-    if (mode != CHANNEL_PREDICTED || key || channel->coding == CODING_PLAIN)
+    if (mode != CHANNEL_PREDICTED || key || coding_is_floats(channel->coding))
         return DECANT_DAMAGED;
     get_residuals(in, channel, NULL);
     return DECANT_DECODED;
@@ -250,12 +257,83 @@ static void unfold_normals(const track *channel, float *out) {
     }
 }
 
+static float inverse_root(float square) {
+    uint32_t bits = 0;
+    memcpy(&bits, &square, sizeof bits);
+    bits = 0x5f375a86 - (bits >> 1);
+    float scale = 0;
+    memcpy(&scale, &bits, sizeof scale);
+    for (int step = 0; step < 3; step++)
+        scale *= 1.5f - 0.5f * square * scale * scale;
+    return scale;
+}
+
+static void add_slopes(const track *map, size_t rows, const float cell[2], float *out) {
+    size_t columns = map->columns;
+    for (size_t row = 0; row < map->rows; row++) {
+        size_t z = row % rows, up = z > 0, down = z + 1 < rows;
+        for (size_t x = 0; x < columns; x++) {
+            size_t left = x > 0, right = x + 1 < columns;
+            const uint32_t *at = map->values + row * columns + x;
+            float *normal = out + 3 * (z * columns + x);
+            if (left + right)
+                normal[0] += (float)(int32_t)(*(at - left) - at[right]) * map->quantum /
+                             (cell[0] * (float)(left + right));
+            if (up + down)
+                normal[2] += (float)(int32_t)(*(at - up * columns) - at[down * columns]) *
+                             map->quantum / (cell[1] * (float)(up + down));
+        }
+    }
+}
+
+static bool derive_normals(decant_decoder *decoder, size_t index, decant_array *array) {
+    const track *channel = &decoder->tracks[index];
+    float_view *view = &decoder->views[index];
+    float cell[2];
+    memcpy(cell, channel->values, sizeof cell);
+    size_t rows = 0, columns = 0;
+    for (size_t i = 0; i < decoder->track_count; i++) {
+        const track *map = &decoder->tracks[i];
+        size_t map_rows = map->rows / (map->planes ? map->planes : 1);
+        if (!(channel->sources >> i & 1))
+            continue;
+        if (map->coding != CODING_HEIGHTS ||
+            (columns && (rows != map_rows || columns != map->columns)))
+            return false;
+        rows = map_rows;
+        columns = map->columns;
+    }
+    size_t size = 3 * rows * columns;
+    if (view->capacity < size) {
+        free(view->values);
+        view->values = malloc(size * sizeof(float));
+        view->capacity = view->values ? size : 0;
+    }
+    if (!view->values)
+        return false;
+    *array = (decant_array){rows * columns, 3, view->values, 3, {rows, columns, 3}};
+    if (view->current)
+        return true;
+    memset(view->values, 0, size * sizeof(float));
+    for (size_t i = 0; i < decoder->track_count; i++)
+        if (channel->sources >> i & 1)
+            add_slopes(&decoder->tracks[i], rows, cell, view->values);
+    for (float *normal = view->values; normal < view->values + size; normal += 3) {
+        normal[1] = inverse_root(normal[0] * normal[0] + 1 + normal[2] * normal[2]);
+        normal[0] *= normal[1];
+        normal[2] *= normal[1];
+    }
+    return view->current = true;
+}
+
 bool decant_decoder_array(decant_decoder *decoder, const char *name, decant_array *array) {
     for (size_t i = 0; decoder->has_frame && i < decoder->track_count; i++) {
         const track *channel = &decoder->tracks[i];
         float_view *view = &decoder->views[i];
         if (strcmp(channel->name, name) != 0)
             continue;
+        if (channel->coding == CODING_SLOPES)
+            return derive_normals(decoder, i, array);
         if (!view->current)
             (channel->coding == CODING_NORMALS ? unfold_normals : scale_points)(channel,
                                                                                 view->values);
@@ -265,6 +343,13 @@ bool decant_decoder_array(decant_decoder *decoder, const char *name, decant_arra
                                 view->values,
                                 2,
                                 {channel->rows, decoded_columns(channel)}};
+        if (channel->planes)
+            *array =
+                (decant_array){array->rows,
+                               array->columns,
+                               array->values,
+                               3,
+                               {channel->planes, array->rows / channel->planes, array->columns}};
         return true;
     }
     return false;

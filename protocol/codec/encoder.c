@@ -104,7 +104,10 @@ static void put_predicted(buffer *out, track *channel, const uint32_t *values) {
 static void put_whole(buffer *out, const track *channel) {
     put_byte(out, CHANNEL_WHOLE);
     buffer_append(out, &channel->rows, sizeof channel->rows);
-    if (channel->coding == CODING_PLAIN) {
+    buffer_append(out, &channel->planes, sizeof(uint16_t));
+    if (channel->coding == CODING_SLOPES)
+        buffer_append(out, &channel->sources, sizeof(uint16_t));
+    if (coding_is_floats(channel->coding)) {
         buffer_append(out, channel->values, track_size(channel) * sizeof(float));
         return;
     }
@@ -128,10 +131,14 @@ bool frame_encode_keyframe(const frame_encoder *encoder, buffer *out) {
         const track *channel = &encoder->tracks[i];
         put_name(out, channel->name);
         put_byte(out, channel->coding);
-        put_byte(out, channel->columns);
+        buffer_append(out, &channel->columns, sizeof(uint16_t));
         put_whole(out, channel);
     }
     return !out->failed;
+}
+
+static uint32_t all_rows(const sample_channel *given) {
+    return given->rows * (given->planes ? given->planes : 1);
 }
 
 static bool remember(track *channel, const sample_channel *given) {
@@ -140,7 +147,9 @@ static bool remember(track *channel, const sample_channel *given) {
     channel->coding = given->coding;
     channel->columns = given->columns;
     channel->quantum = given->quantum;
-    if (!track_resize(channel, given->rows))
+    channel->planes = given->planes;
+    channel->sources = given->sources;
+    if (!track_resize(channel, all_rows(given)))
         return false;
     size_t bytes = track_size(channel) * sizeof *channel->values;
     if (bytes)
@@ -151,11 +160,12 @@ static bool remember(track *channel, const sample_channel *given) {
 
 static bool put_update(buffer *out, track *channel, const sample_channel *given) {
     assert(channel->coding == given->coding && channel->columns == given->columns);
-    bool comparable = channel->rows == given->rows && channel->quantum == given->quantum;
+    bool comparable = channel->rows == all_rows(given) && channel->planes == given->planes &&
+                      channel->sources == given->sources && channel->quantum == given->quantum;
     size_t bytes = track_size(channel) * sizeof *channel->values;
     if (comparable && (!bytes || !memcmp(channel->values, given->values, bytes))) {
         put_byte(out, CHANNEL_UNCHANGED);
-    } else if (comparable && channel->coding != CODING_PLAIN) {
+    } else if (comparable && !coding_is_floats(channel->coding)) {
         put_predicted(out, channel, given->values);
     } else {
         if (!remember(channel, given))

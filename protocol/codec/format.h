@@ -25,7 +25,8 @@ enum {
 typedef struct {
     char name[SAMPLE_NAME_SIZE];
     sample_coding coding;
-    uint32_t rows, columns;
+    uint32_t rows, columns; /* the rows are those of all the planes */
+    uint32_t planes, sources;
     float quantum;
     uint32_t *values; /* row by row; the bits of floats if the coding is plain */
     uint32_t *change; /* what the last predicted frame added to each value */
@@ -35,6 +36,10 @@ typedef struct {
 /* Makes room for `rows`, losing the values. False if there is no memory. */
 bool track_resize(track *channel, uint32_t rows);
 void track_free(track *channel);
+
+static inline bool coding_is_floats(sample_coding coding) {
+    return coding == CODING_PLAIN || coding == CODING_SLOPES;
+}
 
 static inline size_t track_size(const track *channel) {
     return (size_t)channel->rows * channel->columns;

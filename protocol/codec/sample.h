@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum { SAMPLE_MOST_CHANNELS = 16, SAMPLE_NAME_SIZE = 32, SAMPLE_MOST_COLUMNS = 64 };
+enum { SAMPLE_MOST_SIDE = 2048, SAMPLE_MOST_MAPS = 4 };
 
 /* These numbers go on the wire. */
 typedef enum {
@@ -25,7 +26,7 @@ typedef struct {
     uint32_t rows, columns;
     float quantum;
     const void *values; /* row by row; borrowed */
-    uint32_t planes;    /* heights: the maps, one after another; 0 is one with no such axis */
+    uint32_t planes;    /* sets of rows, one after another; 0 is one with no such axis */
     uint32_t sources;   /* slopes: bit i says that channel i is part of the sum */
 } sample_channel;
 

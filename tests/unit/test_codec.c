@@ -125,11 +125,11 @@ TEST(cut_frames_are_refused_and_flipped_ones_do_no_harm) {
 /* Worked out from docs/protocol.md, so that the format cannot drift from its description. */
 TEST(the_documented_bits_decode) {
     static const uint8_t KEY[] = {
-        1,    1,    7, 0, 0, 0, 1, 'k',  1, /* version, key, counter, kind, one channel */
-        1,    'p',  1, 1, 1,                /* its name, points, one column, whole */
-        2,    0,    0, 0, 0, 0, 0, 0x3f,    /* two rows, and a quantum of 0.5 */
-        0x01, 0x0d,                         /* parameter 1; 0001 0 is +3; 1 1 is -1 */
-        0x1f,                               /* the changes are all zero */
+        1,    1,    7, 0, 0, 0, 1, 'k', 1,       /* version, key, counter, kind, one channel */
+        1,    'p',  1, 1, 0, 1,                  /* its name, points, one column, whole */
+        2,    0,    0, 0, 0, 0, 0, 0,   0, 0x3f, /* two rows, and a quantum of 0.5 */
+        0x01, 0x0d,                              /* parameter 1; 0001 0 is +3; 1 1 is -1 */
+        0x1f,                                    /* the changes are all zero */
     };
     static const uint8_t NEXT[] = {1, 0, 8, 0, 0, 0, 2, 0x80, 0x01}; /* parameter 0; +1; 0 */
     decant_decoder *decoder = decant_decoder_create();
@@ -143,7 +143,30 @@ TEST(the_documented_bits_decode) {
     decant_decoder_destroy(decoder);
 }
 
-RUN_TESTS(cmocka_unit_test(a_viewer_who_joins_at_any_frame_decodes_the_same_bytes),
+TEST(normals_are_derived_from_the_sum_of_the_maps) {
+    static const int32_t HEIGHTS[] = {0, 100, 200, 0, 100, 200, 0, 200, 400, 0, 200, 400};
+    frame_sample sample = {0};
+    sample_add_slopes(&sample, "normal",
+                      sample_add_heights(&sample, "height", 2, 2, 3, 0.01f, HEIGHTS),
+                      (float[]){4, 1});
+    source from = {0};
+    bool key = false;
+    assert_true(frame_encode(&from.encoder, "test", &sample, &from.frame, &key));
+    decant_decoder *decoder = decant_decoder_create();
+    assert_int_equal(decant_decode(decoder, from.frame.data, from.frame.size), DECANT_DECODED);
+    decant_array array;
+    assert_true(decant_decoder_array(decoder, "normal", &array));
+    assert_memory_equal(array.shape, ((size_t[]){2, 3, 3}), sizeof array.shape);
+    for (size_t i = 0; i < 18; i += 3) {
+        ASSERT_BETWEEN(array.values[i], -0.601, -0.599);
+        ASSERT_BETWEEN(array.values[i + 1], 0.799, 0.801);
+    }
+    decant_decoder_destroy(decoder);
+    end_source(&from);
+}
+
+RUN_TESTS(cmocka_unit_test(normals_are_derived_from_the_sum_of_the_maps),
+          cmocka_unit_test(a_viewer_who_joins_at_any_frame_decodes_the_same_bytes),
           cmocka_unit_test(a_gap_is_noticed_and_a_keyframe_mends_it),
           cmocka_unit_test(cut_frames_are_refused_and_flipped_ones_do_no_harm),
           cmocka_unit_test(the_documented_bits_decode))
