@@ -5,7 +5,8 @@ protocol_include = include_directories('.')
 # These need nothing but libc, so that the solvers build alone.
 base_lib = static_library('base',
   'base/address.c', 'base/buffer.c', 'base/failure.c', 'base/flags.c', 'base/text.c',
-  'kinds/common.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/registry.c', 'kinds/spring.c',
+  'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pool.c',
+  'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
   'codec/encoder.c',
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',

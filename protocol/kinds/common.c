@@ -59,8 +59,7 @@ const kind_op COMMON_OPS[OP_OF_THE_KIND] = {
 // clang-format on
 
 bool kind_check_precision(const kind_common_params *params, double extent, failure *why) {
-    /* A float coordinate is itself only good to about 2^-23 of the extent. */
-    double finest = extent * 0x1p-19;
+    double finest = kind_finest_precision(extent);
     if (params->precision < finest)
         return FAIL(why, FAILURE_INVALID,
                     "params.precision is %g; a session of this size needs at least %.3g",

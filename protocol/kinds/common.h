@@ -18,6 +18,11 @@
      .least = 1e-9, .most = 1, .derived = (default_precision), .live = true}
 // clang-format on
 
+/* A float coordinate is itself only good to about 2^-23 of the extent. */
+static inline double kind_finest_precision(double extent) {
+    return extent / (1 << 19);
+}
+
 /* Whether floats can keep to `precision` in a session that is `extent` metres across. */
 bool kind_check_precision(const kind_common_params *params, double extent, failure *why);
 

@@ -1,5 +1,7 @@
 #include "kinds/kind.h"
 #include "kinds/pbf.h"
+#include "kinds/pool.h"
+#include "kinds/smear.h"
 #include "kinds/spring.h"
 
 #include <string.h>
@@ -7,6 +9,8 @@
 const kind_table *const KINDS[] = {
     &PBF_KIND,
     &SPRING_KIND,
+    &POOL_KIND,
+    &SMEAR_KIND,
 };
 const size_t KIND_COUNT = COUNT_OF(KINDS);
 

@@ -46,10 +46,19 @@ static json_t *describe_value(const kind_key *key, const void *values) {
     }
 }
 
+/* A key that was not given, and that nothing derives a value for. */
+static bool is_unset(const kind_key *key, const void *values) {
+    const void *value = (const char *)values + key->offset;
+    if (key->type == KEY_REAL || key->type == KEY_VECTOR)
+        return *(const double *)value < key->least || *(const double *)value > key->most;
+    return key->type == KEY_NAME && !*(const char *)value;
+}
+
 json_t *wire_describe_values(const kind_record *record, const void *values) {
     json_t *map = json_object();
-    for (size_t i = 0; i < record->key_count; i++)
-        map = wire_with(map, record->keys[i].name, describe_value(&record->keys[i], values));
+    for (const kind_key *key = record->keys; key < record->keys + record->key_count; key++)
+        if (!is_unset(key, values))
+            map = wire_with(map, key->name, describe_value(key, values));
     return map;
 }
 

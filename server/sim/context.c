@@ -1,5 +1,5 @@
-/* Choosing and starting a back end. */
-#include "sim/cpu/pool.h"
+/* Choosing and starting a back end, and its memory. */
+#include "sim/cpu/batch.h"
 #include "sim/cuda/queue.h"
 #include "sim/sim.h"
 
@@ -50,6 +50,43 @@ bool sim_copy(sim_context *context, void *to, const void *from, size_t size, fai
         return cuda_queue_copy(context->queue, to, from, size, why);
     memcpy(to, from, size);
     return true;
+}
+
+bool sim_clear(sim_context *context, void *memory, size_t size, failure *why) {
+    if (context->queue)
+        return cuda_queue_clear(context->queue, memory, size, why);
+    memset(memory, 0, size);
+    return true;
+}
+
+static bool allocate(sim_context *context, void **memory, size_t size, bool on_host, failure *why) {
+    if (context->queue)
+        return cuda_queue_allocate(context->queue, memory, size, on_host, why);
+    *memory = cpu_allocate(size);
+    return *memory || failure_no_memory(why);
+}
+
+static void release(sim_context *context, void *memory, bool on_host) {
+    if (context->queue)
+        cuda_queue_release(context->queue, memory, on_host);
+    else
+        cpu_release(memory);
+}
+
+bool sim_allocate(sim_context *context, void **memory, size_t size, failure *why) {
+    return allocate(context, memory, size, false, why);
+}
+
+void sim_release(sim_context *context, void *memory) {
+    release(context, memory, false);
+}
+
+bool sim_allocate_on_host(sim_context *context, void **memory, size_t size, failure *why) {
+    return allocate(context, memory, size, true, why);
+}
+
+void sim_release_on_host(sim_context *context, void *memory) {
+    release(context, memory, true);
 }
 
 bool sim_context_is_lost(sim_context *context) {

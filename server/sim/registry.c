@@ -1,5 +1,7 @@
 #include "sim/pbf/solver.h"
+#include "sim/pool/solver.h"
 #include "sim/sim.h"
+#include "sim/smear/solver.h"
 #include "sim/spring/solver.h"
 
 #include <assert.h>
@@ -7,6 +9,8 @@
 static const sim_solver *const SOLVERS[] = {
     &PBF_SOLVER,
     &SPRING_SOLVER,
+    &POOL_SOLVER,
+    &SMEAR_SOLVER,
 };
 
 const sim_solver *sim_find_solver(const kind_table *kind) {

@@ -45,8 +45,13 @@ static bool test_kind(sim_context *contexts[2], const kind_table *kind, failure 
     for (int side = 0; ok && side < 2; side++) {
         states[side] = sim_create(contexts[side], solver, params, why);
         ok = states[side] != NULL;
-        for (int tick = 0; ok && tick < TICKS; tick++)
-            ok = sim_step(contexts[side], &states[side], 1, why);
+        for (int tick = 0; ok && tick < TICKS; tick++) {
+            const float *start = solver->tiny_pointer;
+            pointer_arguments pointer = {
+                "test", {start[0] + 0.3 * tick * start[3], start[1], start[2]}, start[3]};
+            ok = (start[3] == 0 || sim_pointers_place(&states[side]->pointers, 0, &pointer, why)) &&
+                 sim_step(contexts[side], &states[side], 1, why);
+        }
     }
     for (size_t field = 0; ok && field < kind->field_count; field++)
         ok = compare_field(contexts, states, field, why);

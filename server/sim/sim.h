@@ -29,13 +29,13 @@ typedef struct {
 
 /* What a session would cost, known before anything is allocated. */
 typedef struct {
-    double particles, bytes;
+    double particles, cells, bytes;
     double work; /* of one tick; one unit is about a nanosecond of one AVX2 core */
 } sim_needs;
 
 typedef struct {
     size_t rank, shape[3];
-    float *values; /* the caller frees them */
+    float *values; /* the caller frees them, also after a failure */
 } sim_field;
 
 typedef struct sim_solver sim_solver;
@@ -72,6 +72,7 @@ struct sim_solver {
                        failure *why);
     /* Changes the table's defaults into a tiny scene that uses every stage. */
     void (*make_tiny)(void *params);
+    float tiny_pointer[4]; /* where a pointer starts to cross that scene, and its radius */
 };
 
 const sim_solver *sim_find_solver(const kind_table *kind);
@@ -96,6 +97,15 @@ void sim_context_destroy(sim_context *context);
 
 /* Between the host and a back end's memory, either way. It waits until that is done. */
 bool sim_copy(sim_context *context, void *to, const void *from, size_t size, failure *why);
+
+/* Zeroed memory of the back end. Releasing NULL does nothing. */
+bool sim_allocate(sim_context *context, void **memory, size_t size, failure *why);
+void sim_release(sim_context *context, void *memory);
+bool sim_clear(sim_context *context, void *memory, size_t size, failure *why);
+
+/* Host memory that the back end can copy to quickly. */
+bool sim_allocate_on_host(sim_context *context, void **memory, size_t size, failure *why);
+void sim_release_on_host(sim_context *context, void *memory);
 
 /* After a sticky CUDA error nothing can run until the process restarts. */
 bool sim_context_is_lost(sim_context *context);

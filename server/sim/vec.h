@@ -9,7 +9,7 @@
 #ifdef __CUDACC__
 #define SIM_INLINE static __host__ __device__ __forceinline__
 #else
-#define SIM_INLINE static inline
+#define SIM_INLINE static inline __attribute__((always_inline))
 #endif
 
 /* A vector and one more value, so that one 16-byte load fetches a whole record. */
@@ -47,6 +47,16 @@ SIM_INLINE vec vec_cross(vec a, vec b) {
     return vec_make(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x, 0);
 }
 
+/* By a unit quaternion. */
+SIM_INLINE vec vec_rotate(vec q, vec v) {
+    vec twice = vec_scale(vec_cross(q, v), 2);
+    return vec_madd(vec_madd(v, q.w, twice), 1, vec_cross(q, twice));
+}
+
+SIM_INLINE vec vec_unrotate(vec q, vec v) {
+    return vec_rotate(vec_with(q, -q.w), v);
+}
+
 /* These three let a NaN in `a` through, so that a broken state is noticed rather than hidden. */
 SIM_INLINE float sim_at_least(float a, float least) {
     return a < least ? least : a;
@@ -58,6 +68,22 @@ SIM_INLINE float sim_at_most(float a, float most) {
 
 SIM_INLINE float sim_clamp(float a, float least, float most) {
     return sim_at_most(sim_at_least(a, least), most);
+}
+
+/* From 0 at `from` to 1 at `to`, level at both. */
+SIM_INLINE float sim_smoothstep(float from, float to, float value) {
+    float share = sim_clamp((value - from) * (1 / (to - from)), 0, 1);
+    return share * share * (3 - 2 * share);
+}
+
+SIM_INLINE uint32_t sim_float_bits(float value) {
+#ifdef __CUDA_ARCH__
+    return __float_as_uint(value);
+#else
+    uint32_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+#endif
 }
 
 SIM_INLINE float sim_inverse_root(float a) {

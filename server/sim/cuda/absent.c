@@ -22,6 +22,20 @@ bool cuda_queue_copy(cuda_queue *queue, void *to, const void *from, size_t size,
     return sim_find_device(NULL, why);
 }
 
+bool cuda_queue_clear(cuda_queue *queue, void *memory, size_t size, failure *why) {
+    return cuda_queue_copy(queue, memory, NULL, size, why);
+}
+
+bool cuda_queue_allocate(cuda_queue *queue, void **memory, size_t size, bool on_host,
+                         failure *why) {
+    (void)on_host;
+    return cuda_queue_copy(queue, memory, NULL, size, why);
+}
+
+void cuda_queue_release(cuda_queue *queue, void *memory, bool on_host) {
+    (void)queue, (void)memory, (void)on_host;
+}
+
 bool cuda_queue_is_lost(cuda_queue *queue) {
     (void)queue;
     return false;

@@ -126,6 +126,29 @@ bool cuda_queue_copy(cuda_queue *queue, void *to, const void *from, size_t size,
     return cuda_finish(queue, cuda_copy(queue, to, from, size, why), why);
 }
 
+bool cuda_queue_clear(cuda_queue *queue, void *memory, size_t size, failure *why) {
+    return cuda_finish(queue,
+                       cuda_check(queue, cudaMemsetAsync(memory, 0, size, queue->stream),
+                                  "clearing GPU memory", why),
+                       why);
+}
+
+bool cuda_queue_allocate(cuda_queue *queue, void **memory, size_t size, bool on_host,
+                         failure *why) {
+    if (on_host)
+        return cuda_allocate_pinned(queue, memory, size, why);
+    if (cuda_allocate(queue, memory, size, why) && cuda_queue_clear(queue, *memory, size, why))
+        return true;
+    cuda_queue_release(queue, *memory, false);
+    *memory = NULL;
+    return false;
+}
+
+void cuda_queue_release(cuda_queue *queue, void *memory, bool on_host) {
+    (on_host ? cuda_release_pinned : cuda_release)(queue, memory);
+    cuda_finish(queue, true, NULL);
+}
+
 bool cuda_reserve_staging(cuda_queue *queue, size_t size, failure *why) {
     if (size <= queue->staging_size)
         return true;

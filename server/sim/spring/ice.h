@@ -12,27 +12,18 @@
 /* In a cube's own sides a second: the hardest that a spoon can hit it. */
 #define SPRING_HARDEST_HIT 60.0f
 
-SIM_INLINE vec spring_rotate(vec q, vec v) {
-    vec twice = vec_scale(vec_cross(q, v), 2);
-    return vec_madd(vec_madd(v, q.w, twice), 1, vec_cross(q, twice));
-}
-
-SIM_INLINE vec spring_unrotate(vec q, vec v) {
-    return spring_rotate(vec_with(q, -q.w), v);
-}
-
 /* How far the cube reaches along a unit direction. Its corners are melted round. */
 SIM_INLINE float spring_reach(const spring_ice *cube, vec direction) {
-    vec own = spring_unrotate(cube->rotation, direction);
+    vec own = vec_unrotate(cube->rotation, direction);
     return cube->position.w * (0.3f * (fabsf(own.x) + fabsf(own.y) + fabsf(own.z)) + 0.2f);
 }
 
 /* The turn that brings the nearest face round to a unit direction. It follows the sum of the fourth
  * powers of that direction in the cube's frame, which peaks at each face. */
 SIM_INLINE vec spring_toward_face(const spring_ice *cube, vec direction) {
-    vec own = spring_unrotate(cube->rotation, direction);
+    vec own = vec_unrotate(cube->rotation, direction);
     vec face = vec_make(own.x * own.x * own.x, own.y * own.y * own.y, own.z * own.z * own.z, 0);
-    return vec_cross(spring_rotate(cube->rotation, face), direction);
+    return vec_cross(vec_rotate(cube->rotation, face), direction);
 }
 
 /* Gravity, buoyancy, the slope of a wave, and drag toward the swirl. The stiff parts are implicit,

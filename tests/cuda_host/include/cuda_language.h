@@ -57,6 +57,12 @@ static inline unsigned atomicOr(unsigned *address, unsigned value) {
     return old;
 }
 
+static inline unsigned atomicMax(unsigned *address, unsigned value) {
+    unsigned old = *address;
+    *address = value > old ? value : old;
+    return old;
+}
+
 template <typename Value> Value __shfl_sync(unsigned mask, Value value, unsigned from_lane) {
     uint64_t bits = 0;
     static_assert(sizeof value <= sizeof bits);

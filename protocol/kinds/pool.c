@@ -1,0 +1,132 @@
+#include "kinds/pool.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const char *const MODELS[] = {"shallow", "ripple", NULL};
+static const char *const SHAPES[] = {"sphere", "box", NULL};
+
+// clang-format off
+static const kind_key BLOCK_KEYS[] = {
+    {"min", KEY_VECTOR, offsetof(pool_block, min), "m", "the low corner: x and z",
+     .length = 2, .most = 10000, .required = true},
+    {"max", KEY_VECTOR, offsetof(pool_block, max), "m", "the high corner",
+     .length = 2, .most = 10000, .required = true},
+    {"depth", KEY_REAL, offsetof(pool_block, depth), "m", "of the water there; 0 is dry",
+     .most = 1000, .required = true},
+};
+static const kind_record BLOCK = KIND_RECORD(BLOCK_KEYS, pool_block);
+
+static const kind_key COLLIDER_KEYS[] = {
+    {"name", KEY_NAME, offsetof(solid_params, name), "", "for your own use", .derived = "none"},
+    {"shape", KEY_CHOICE, offsetof(solid_params, shape), "", "what stands in the water",
+     .choices = SHAPES, .required = true},
+    SOLID_POSE_KEYS, SOLID_RADIUS_KEY, SOLID_SIZE_KEY,
+};
+static const kind_record COLLIDER = KIND_RECORD(COLLIDER_KEYS, solid_params);
+
+static const kind_key PARAMS[] = {
+    HEIGHTMAP_KEYS(2, 128),
+    {"depth", KEY_REAL, offsetof(pool_params, depth), "m", "of the water at the start",
+     .most = 1000, .fallback = {0.2}},
+    {"model", KEY_CHOICE, offsetof(pool_params, model), "",
+     "the shallow-water equations, or the wave equation", .choices = MODELS},
+    {"damping", KEY_REAL, offsetof(pool_params, damping), "1/s", "the drag on the water's speed",
+     .most = 1000, .fallback = {0.4}, .live = true},
+    {"rain", KEY_REAL, offsetof(pool_params, rain), "1/s", "drops, which add no water",
+     .most = POOL_MOST_RAIN, .live = true},
+    {"blocks", KEY_LIST, offsetof(pool_params, block_count), "",
+     "rectangles that start at another depth; a later one covers an earlier one",
+     .length = POOL_MOST_BLOCKS, .item = &BLOCK},
+    {"colliders", KEY_LIST, offsetof(pool_params, collider_count), "", "islands",
+     .length = POOL_MOST_COLLIDERS, .item = &COLLIDER},
+    KIND_COMMON_KEYS("0.015 cell widths"),
+};
+
+static const kind_key DROP[] = {
+    HEIGHTMAP_CENTER_KEY(drop_arguments),
+    {"radius", KEY_REAL, offsetof(drop_arguments, radius), "m", "of the dent; at least a cell",
+     .least = 1e-6, .most = 10000, .derived = "a fortieth of the longer side"},
+    {"amount", KEY_REAL, offsetof(drop_arguments, amount), "m",
+     "the dent's depth; a negative one is a bump", .least = -1000, .most = 1000,
+     .fallback = {POOL_NO_AMOUNT}, .derived = "a third of the radius"},
+};
+
+static const kind_op OPS[] = {
+    {"drop", "dent the surface, moving the water into a ring", KIND_RECORD(DROP, drop_arguments)},
+};
+
+static const kind_field FIELDS[] = {
+    [POOL_HEIGHT] = {"height", "(nz,nx)", "m", "the water's depth"},
+    [POOL_NORMAL] = {"normal", "(nz,nx,3)", "", "of the water, or of an island where that is dry"},
+    [POOL_VELOCITY] = {"velocity", "(nz,nx,2)", "m/s", "along x and z"},
+};
+
+static const kind_preset PRESETS[] = {
+    {"bath", "light rain on a tiled basin with two stones in it",
+     "{\"size\": [1.8, 1.2], \"grid\": [240, 160], \"depth\": 0.16, \"rain\": 5, \"damping\": 0.5,"
+     " \"colliders\": ["
+     "{\"shape\": \"sphere\", \"position\": [0.48, 0.12, 0.4], \"radius\": 0.14},"
+     "{\"shape\": \"box\", \"position\": [1.36, 0.11, 0.8], \"size\": [0.24, 0.22, 0.24],"
+     " \"rotation\": [0, 0.26, 0, 0.97]}]}",
+     .demo = {.shown = true}},
+    {"flood", "a wall of water runs over a dry floor and round a pillar",
+     "{\"size\": [3, 1.5], \"grid\": [256, 128], \"depth\": 0, \"damping\": 0.15,"
+     " \"blocks\": [{\"min\": [0, 0], \"max\": [0.9, 1.5], \"depth\": 0.3}], \"colliders\": ["
+     "{\"shape\": \"box\", \"position\": [1.8, 0.2, 0.75], \"size\": [0.25, 0.4, 0.25],"
+     " \"rotation\": [0, 0.38, 0, 0.92]}]}"},
+};
+// clang-format on
+
+double pool_deepest(const pool_params *params) {
+    double deepest = params->depth;
+    for (int64_t i = 0; i < params->block_count; i++)
+        deepest = fmax(deepest, params->blocks[i].depth);
+    return deepest;
+}
+
+double pool_tallest(const pool_params *params) {
+    return fmax(8 * pool_deepest(params), 1e-3);
+}
+
+static bool check_block(const pool_params *params, int index, failure *why) {
+    const pool_block *block = &params->blocks[index];
+    for (int axis = 0; axis < 2; axis++) {
+        if (block->max[axis] <= block->min[axis])
+            return FAIL(why, FAILURE_INVALID,
+                        "params.blocks[%d] runs from %g to %g along %c; max must exceed min", index,
+                        block->min[axis], block->max[axis], "xz"[axis]);
+        if (block->max[axis] > params->map.size[axis] * (1 + 1e-6))
+            return FAIL(why, FAILURE_INVALID,
+                        "params.blocks[%d].max[%d] is %g, outside the pool: params.size[%d] is %g",
+                        index, axis, block->max[axis], axis, params->map.size[axis]);
+    }
+    return true;
+}
+
+static bool complete(void *values, kind_given given, failure *why) {
+    pool_params *params = values;
+    for (int i = 0; i < params->block_count; i++)
+        if (!check_block(params, i, why))
+            return false;
+    for (int i = 0; i < params->collider_count; i++) {
+        char path[40];
+        snprintf(path, sizeof path, "params.colliders[%d].", i);
+        if (!solid_check(&params->colliders[i], path, why))
+            return false;
+    }
+    return heightmap_complete(&POOL_KIND, &params->map, given, 128, pool_tallest(params), why);
+}
+
+const kind_table POOL_KIND = {
+    .name = "pool",
+    .help = "a rippling sheet of water with islands (a heightmap)",
+    .params = KIND_RECORD(PARAMS, pool_params),
+    .complete = complete,
+    .ops = OPS,
+    .op_count = COUNT_OF(OPS),
+    .fields = FIELDS,
+    .field_count = COUNT_OF(FIELDS),
+    .presets = PRESETS,
+    .preset_count = COUNT_OF(PRESETS),
+};

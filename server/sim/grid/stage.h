@@ -1,0 +1,153 @@
+/* How a heightmap kind writes its physics. A tick is a list of stages, and a stage is a function of
+ * a span of cells in one row. The CPU gives it long spans, which the compiler vectorises; a GPU
+ * gives each thread one cell. A stage writes only its own cells, and reads no other cell of a plane
+ * that it writes. */
+#pragma once
+
+#include "sim/vec.h"
+
+enum {
+    GRID_HALO = 2,   /* rows beyond each edge, and the farthest that a repeated stage may read */
+    GRID_MARGIN = 8, /* columns between rows, which also keeps them aligned */
+    GRID_TILE_WIDTH = 32,
+    GRID_TILE_HEIGHT = 8,
+    GRID_MOST_MAPS = 8,
+    GRID_MOST_TOUCHES = 128,
+};
+
+/* A plane is one float for each cell, with a border that no stage writes. */
+typedef struct {
+    int32_t nx, nz, stride;
+} grid_shape;
+
+SIM_INLINE grid_shape grid_shape_of(int32_t nx, int32_t nz) {
+    grid_shape shape = {nx, nz, (nx + 2 * GRID_MARGIN - 1) / GRID_MARGIN * GRID_MARGIN};
+    return shape;
+}
+
+SIM_INLINE int32_t grid_at(grid_shape shape, int32_t x, int32_t z) {
+    return (z + GRID_HALO) * shape.stride + GRID_MARGIN + x;
+}
+
+SIM_INLINE size_t grid_plane_bytes(grid_shape shape) {
+    return sizeof(float) * (size_t)grid_at(shape, GRID_MARGIN, shape.nz + GRID_HALO);
+}
+
+/* What a stage runs over. */
+typedef enum {
+    GRID_CELLS,
+    GRID_COARSE, /* a smaller map of the kind's choosing */
+    GRID_TILES,  /* one item for each tile of cells */
+    GRID_SHAPES,
+    GRID_AWAKE = GRID_SHAPES, /* the cells of the tiles that are awake */
+    GRID_STALE,               /* the rows that have changed since they were quantised */
+} grid_domain;
+
+typedef enum { GRID_BEFORE, GRID_REPEATED, GRID_AFTER, GRID_SAMPLING } grid_phase;
+
+typedef struct {
+    int32_t z, first, end;
+    uint32_t substep;
+} grid_span;
+
+/* What stages tell the host: the greatest of each value over all spans. */
+typedef struct {
+    uint32_t most[4];
+} grid_note;
+
+/* Something that presses on the map during a tick. Lengths are in metres. */
+typedef struct {
+    float x, z, move_x, move_z; /* where it starts, and its sweep */
+    float radius, height, strength;
+    int32_t first_x, end_x, first_z, end_z; /* the cells that it can reach */
+} grid_touch;
+
+/* A plane that is streamed, as whole numbers. */
+typedef struct {
+    const float *plane;
+    int32_t *out; /* with no border */
+    float quanta; /* in one of the plane's units */
+} grid_map;
+
+/* The first member of a kind's job, which is all that its stages see. */
+typedef struct {
+    grid_shape shapes[GRID_SHAPES];
+    float cell[2]; /* along x and z */
+    uint32_t substeps, touch_count, map_count;
+    int32_t first_stale, end_stale;
+    const grid_touch *touches;
+    uint32_t *awake; /* a flag for each tile, laid out as a plane */
+    grid_map maps[GRID_MOST_MAPS];
+} grid_job;
+
+typedef void grid_stage_function(const grid_job *job, grid_span span, grid_note *note);
+
+#ifdef __cplusplus
+#define GRID_EACH(i, first, end) for (int32_t i = (first), i##_end = (end); (i) < i##_end; (i)++)
+#define GRID_UNROLLED
+enum { GRID_LANES = 1 };
+#else
+#ifdef __clang__
+#define GRID_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define GRID_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+#define GRID_EACH(i, first, end)                                                                   \
+    GRID_INDEPENDENT for (int32_t i = (first), i##_end = (end); (i) < i##_end; (i)++)
+#define GRID_UNROLLED _Pragma("GCC unroll 32")
+/* Cells whose sums a stage may keep in registers at once. */
+enum { GRID_LANES = 32 };
+#endif
+
+/* Over the span's indexes in a plane. */
+#define GRID_EACH_CELL(i, shape, span)                                                             \
+    GRID_EACH (i, grid_at(shape, (span).first, (span).z), grid_at(shape, (span).end, (span).z))
+
+SIM_INLINE int32_t grid_clamp(int32_t value, int32_t least, int32_t most) {
+    return value < least ? least : value > most ? most : value;
+}
+
+/* The part of a span that a touch can reach. */
+SIM_INLINE grid_span grid_within(grid_span span, const grid_touch *touch) {
+    span.first = span.first > touch->first_x ? span.first : touch->first_x;
+    span.end = span.end < touch->end_x ? span.end : touch->end_x;
+    if (span.z < touch->first_z || span.z >= touch->end_z || span.end < span.first)
+        span.end = span.first;
+    return span;
+}
+
+/* The square of a point's distance from a touch's sweep, in radii. */
+SIM_INLINE float grid_sweep_distance(grid_touch touch, float x, float z) {
+    float inverse_length = 1 / (touch.move_x * touch.move_x + touch.move_z * touch.move_z + 1e-30f);
+    x -= touch.x;
+    z -= touch.z;
+    float along = sim_clamp((x * touch.move_x + z * touch.move_z) * inverse_length, 0, 1);
+    x -= along * touch.move_x;
+    z -= along * touch.move_z;
+    return (x * x + z * z) * (1 / (touch.radius * touch.radius));
+}
+
+SIM_INLINE bool grid_is_awake(const grid_job *job, int32_t x, int32_t z) {
+    return x < job->shapes[GRID_CELLS].nx && z < job->shapes[GRID_CELLS].nz &&
+           job->awake[grid_at(job->shapes[GRID_TILES], x / GRID_TILE_WIDTH, z / GRID_TILE_HEIGHT)];
+}
+
+/* The greater of `most` and the bits of a size. Those order as sizes do, with NaN above all. */
+SIM_INLINE uint32_t grid_most(uint32_t most, float value) {
+    uint32_t bits = sim_float_bits(value) & 0x7fffffff;
+    return bits > most ? bits : most;
+}
+
+SIM_INLINE void grid_quantise(const grid_job *job, grid_span span, grid_note *note) {
+    (void)note;
+    grid_shape shape = job->shapes[GRID_CELLS];
+    for (uint32_t k = 0; k < job->map_count; k++) {
+        const float *in = job->maps[k].plane + grid_at(shape, 0, span.z),
+                    quanta = job->maps[k].quanta;
+        int32_t *out = job->maps[k].out + (ptrdiff_t)span.z * shape.nx;
+        GRID_EACH (x, span.first, span.end) {
+            float scaled = in[x] * quanta + 0.5f;
+            out[x] = (int32_t)(scaled < 1e9f ? scaled : 1e9f);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+#include "sim/grid/state.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static bool add_memory(sim_context *context, grid_state *state, size_t size, void **memory,
+                       failure *why) {
+    assert(state->allocation_count < GRID_MOST_ALLOCATIONS);
+    if (!sim_allocate(context, memory, size, why))
+        return false;
+    state->allocations[state->allocation_count++] = *memory;
+    return true;
+}
+
+sim_needs grid_measure(const heightmap_params *params, int planes, int maps) {
+    /* The quantised values, and the frames that a stream remembers. */
+    const int copies_of_a_map = 6;
+    grid_shape shape = grid_shape_of((int32_t)params->grid[0], (int32_t)params->grid[1]);
+    return (sim_needs){.cells = params->grid[0] * params->grid[1],
+                       .bytes =
+                           (double)grid_plane_bytes(shape) * (planes + copies_of_a_map * maps)};
+}
+
+bool grid_start(sim_context *context, grid_state *state, const grid_program *program, grid_job *job,
+                size_t maps, failure *why) {
+    const heightmap_params *params = state->base.params;
+    int32_t nx = (int32_t)params->grid[0], nz = (int32_t)params->grid[1];
+    state->program = program;
+    state->job = job;
+    job->shapes[GRID_CELLS] = grid_shape_of(nx, nz);
+    job->shapes[GRID_TILES] = grid_shape_of((nx + GRID_TILE_WIDTH - 1) / GRID_TILE_WIDTH,
+                                            (nz + GRID_TILE_HEIGHT - 1) / GRID_TILE_HEIGHT);
+    job->cell[0] = (float)heightmap_cell(params, 0);
+    job->cell[1] = (float)heightmap_cell(params, 1);
+    job->touches = state->touches;
+    size_t size = maps * (size_t)nx * (size_t)nz * sizeof(int32_t);
+    if (!sim_allocate_on_host(context, (void **)&state->quantised, size, why))
+        return false;
+    state->quantised_here = state->quantised;
+    return (!context->queue ||
+            add_memory(context, state, size, (void **)&state->quantised_here, why)) &&
+           add_memory(context, state, grid_plane_bytes(job->shapes[GRID_TILES]),
+                      (void **)&job->awake, why);
+}
+
+bool grid_add_planes(sim_context *context, grid_state *state, grid_shape shape, float **planes,
+                     size_t count, failure *why) {
+    for (size_t i = 0; i < count; i++)
+        if (!add_memory(context, state, grid_plane_bytes(shape), (void **)&planes[i], why))
+            return false;
+    return true;
+}
+
+void grid_release(sim_context *context, sim_state *base) {
+    grid_state *state = (grid_state *)base;
+    for (size_t i = 0; i < state->allocation_count; i++)
+        sim_release(context, state->allocations[i]);
+    sim_release_on_host(context, state->quantised);
+}
+
+bool grid_clear(sim_context *context, grid_shape shape, float *const *planes, size_t count,
+                failure *why) {
+    for (size_t i = 0; i < count; i++)
+        if (!sim_clear(context, planes[i], grid_plane_bytes(shape), why))
+            return false;
+    return true;
+}
+
+void grid_cells_between(const grid_job *job, int axis, double low, double high, int32_t *first,
+                        int32_t *end) {
+    double cell = job->cell[axis];
+    double cells = axis ? job->shapes[GRID_CELLS].nz : job->shapes[GRID_CELLS].nx;
+    *first = (int32_t)fmin(fmax(floor(low / cell) - 1, 0), cells);
+    *end = (int32_t)fmin(fmax(ceil(high / cell) + 1, 0), cells);
+}
+
+grid_touch grid_touch_of(const sim_pointer *pointer) {
+    return (grid_touch){.x = pointer->from[0],
+                        .z = pointer->from[2],
+                        .move_x = pointer->to[0] - pointer->from[0],
+                        .move_z = pointer->to[2] - pointer->from[2],
+                        .radius = pointer->radius,
+                        .height = pointer->to[1]};
+}
+
+void grid_add_touch(grid_state *state, grid_touch touch, float reach) {
+    grid_job *job = state->job;
+    reach *= touch.radius;
+    grid_cells_between(job, 0, touch.x + fminf(touch.move_x, 0) - reach,
+                       touch.x + fmaxf(touch.move_x, 0) + reach, &touch.first_x, &touch.end_x);
+    grid_cells_between(job, 1, touch.z + fminf(touch.move_z, 0) - reach,
+                       touch.z + fmaxf(touch.move_z, 0) + reach, &touch.first_z, &touch.end_z);
+    assert(job->touch_count < GRID_MOST_TOUCHES);
+    if (touch.first_x < touch.end_x && touch.first_z < touch.end_z)
+        state->touches[job->touch_count++] = touch;
+}
+
+void grid_make_stale(grid_state *state, int32_t first, int32_t end) {
+    grid_job *job = state->job;
+    if (first >= end)
+        return;
+    bool none = job->first_stale == job->end_stale;
+    job->first_stale = none || first < job->first_stale ? first : job->first_stale;
+    job->end_stale = none || end > job->end_stale ? end : job->end_stale;
+}
+
+bool grid_run(sim_context *context, sim_state *const *states, size_t count, bool sampling,
+              failure *why) {
+#ifdef DECANT_CUDA
+    if (context->path == SIM_CUDA)
+        return grid_cuda_run(context, states, count, sampling, why);
+#endif
+    (void)why;
+    grid_cpu_run(context, states, count, sampling);
+    return true;
+}
+
+static size_t patch_bytes(const grid_patch *patch) {
+    return (size_t)(patch->end - patch->first) * (size_t)patch->shape.stride * sizeof(float);
+}
+
+bool grid_read(sim_context *context, grid_shape shape, const float *plane, int32_t first,
+               int32_t end, grid_patch *patch, failure *why) {
+    *patch = (grid_patch){shape, first, end, NULL};
+    patch->values = malloc(patch_bytes(patch) + 1);
+    return patch->values ? sim_copy(context, patch->values, plane + grid_at(shape, 0, first),
+                                    patch_bytes(patch), why)
+                         : failure_no_memory(why);
+}
+
+bool grid_write(sim_context *context, float *plane, const grid_patch *patch, failure *why) {
+    return sim_copy(context, plane + grid_at(patch->shape, 0, patch->first), patch->values,
+                    patch_bytes(patch), why);
+}

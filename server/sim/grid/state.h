@@ -1,0 +1,135 @@
+/* What the host keeps for a heightmap, and how it runs the stages on any back end. */
+#pragma once
+
+#include "kinds/heightmap.h"
+#include "sim/grid/stage.h"
+#include "sim/sim.h"
+
+C_LINKAGE_BEGIN
+
+enum { GRID_MOST_ALLOCATIONS = 48 };
+
+/* A list of these is in the order of the phases, and ends with a NULL function. */
+typedef struct {
+    grid_stage_function *function;
+    grid_domain domain;
+    grid_phase phase;
+} grid_stage;
+
+#define GRID_STAGE(function, domain, phase) {function, domain, phase},
+
+/* A kind's stages, compiled for each path. */
+typedef struct {
+    size_t job_size;
+    const grid_stage *portable, *avx2;
+    const struct grid_kernel *const *cuda;
+} grid_program;
+
+/* For the paths that a build lacks. */
+#ifdef DECANT_AVX2
+#define GRID_IF_AVX2(stages) (stages)
+#else
+#define GRID_IF_AVX2(stages) NULL
+#endif
+#ifdef DECANT_CUDA
+#define GRID_IF_CUDA(kernels) &(kernels)
+#else
+#define GRID_IF_CUDA(kernels) NULL
+#endif
+
+/* The first member of a kind's state. */
+typedef struct {
+    sim_state base;
+    const grid_program *program;
+    grid_job *job; /* the kind's own, within its state */
+    grid_touch touches[GRID_MOST_TOUCHES];
+    grid_note note; /* of the last tick */
+    bool resting;   /* the next run leaves it out */
+
+    void *allocations[GRID_MOST_ALLOCATIONS];
+    size_t allocation_count;
+    int32_t *quantised;      /* on the host: room for all its maps */
+    int32_t *quantised_here; /* the same in the back end's memory */
+} grid_state;
+
+/* The cells, and the bytes of that many planes and streamed maps. */
+sim_needs grid_measure(const heightmap_params *params, int planes, int maps);
+
+/* Sets up the cells, the tiles and room to quantise `maps` planes. */
+bool grid_start(sim_context *context, grid_state *state, const grid_program *program, grid_job *job,
+                size_t maps, failure *why);
+
+/* Zeroed planes in the back end's memory, which grid_release frees. */
+bool grid_add_planes(sim_context *context, grid_state *state, grid_shape shape, float **planes,
+                     size_t count, failure *why);
+
+void grid_release(sim_context *context, sim_state *base);
+
+bool grid_clear(sim_context *context, grid_shape shape, float *const *planes, size_t count,
+                failure *why);
+
+/* Adds a touch for the next tick, unless it misses the map. It acts within `reach` radii. */
+void grid_add_touch(grid_state *state, grid_touch touch, float reach);
+
+/* A pointer's sweep, with no strength yet. */
+grid_touch grid_touch_of(const sim_pointer *pointer);
+
+/* Marks rows as changed, so that the next sample quantises them. */
+void grid_make_stale(grid_state *state, int32_t first, int32_t end);
+
+/* Runs a tick, or else the sampling, of each state that is not resting. */
+bool grid_run(sim_context *context, sim_state *const *states, size_t count, bool sampling,
+              failure *why);
+
+/* cpu.c and cuda.cu */
+void grid_cpu_run(sim_context *context, sim_state *const *states, size_t count, bool sampling);
+bool grid_cuda_run(sim_context *context, sim_state *const *states, size_t count, bool sampling,
+                   failure *why);
+
+static inline float grid_noted(const grid_state *state, int index) {
+    float value = 0;
+    __builtin_memcpy(&value, &state->note.most[index], sizeof value);
+    return value;
+}
+
+/* Rows of a plane, copied to the host. `values` is indexed by grid_patch_at. */
+typedef struct {
+    grid_shape shape;
+    int32_t first, end;
+    float *values;
+} grid_patch;
+
+/* The caller frees `values`, also after a failure. */
+bool grid_read(sim_context *context, grid_shape shape, const float *plane, int32_t first,
+               int32_t end, grid_patch *patch, failure *why);
+bool grid_write(sim_context *context, float *plane, const grid_patch *patch, failure *why);
+
+static inline float *grid_patch_at(const grid_patch *patch, int32_t x, int32_t z) {
+    return patch->values + (ptrdiff_t)(z - patch->first) * patch->shape.stride + x;
+}
+
+/* The cells along an axis whose centres may lie from `low` to `high`, in metres. */
+void grid_cells_between(const grid_job *job, int axis, double low, double high, int32_t *first,
+                        int32_t *end);
+
+/* output.c */
+
+/* Streams a plane as the map in `slot`, and returns where its values will be on the host. */
+const int32_t *grid_show(grid_state *state, size_t slot, const float *plane, float quantum);
+
+/* Calls `describe`, which uses grid_show, and quantises what has changed. */
+bool grid_sample(sim_context *context, sim_state *const *states, size_t count,
+                 void (*describe)(grid_state *state), failure *why);
+
+/* Gives `out`, whose shape is set, room for its values. */
+bool grid_allocate_field(sim_field *out, failure *why);
+
+/* Adds a plane's cells to `out`, row by row. */
+bool grid_accumulate(sim_context *context, const grid_job *job, const float *plane, float *out,
+                     failure *why);
+
+/* The field `normal` of a sum of planes, by the differences that the decoder takes. */
+bool grid_read_normals(sim_context *context, const grid_job *job, float *const *planes,
+                       size_t count, sim_field *out, failure *why);
+
+C_LINKAGE_END

@@ -1,0 +1,124 @@
+/* The pool solver's table, its memory, and what it shows. */
+#include "sim/pool/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLANES = 13, MAPS = 2 };
+
+static const grid_stage STAGES[] = {POOL_EACH_STAGE(GRID_STAGE){0}};
+static const grid_program PROGRAM = {sizeof(pool_job), STAGES, GRID_IF_AVX2(POOL_AVX2_STAGES),
+                                     GRID_IF_CUDA(POOL_KERNELS)};
+
+static sim_needs measure(const void *values) {
+    const pool_params *params = values;
+    double substeps =
+        fmin(pool_substeps_needed(params, pool_deepest(params), 0), POOL_MOST_SUBSTEPS);
+    sim_needs needs = grid_measure(&params->map, PLANES, params->collider_count ? MAPS : 1);
+    needs.bytes += sizeof(pool_state);
+    needs.work = needs.cells * (1 + substeps * (params->model == POOL_RIPPLE ? 1.2 : 2.5)) + 500;
+    return needs;
+}
+
+static bool allocate(sim_context *context, sim_state *base, failure *why) {
+    pool_state *state = (pool_state *)base;
+    pool_job *job = &state->job;
+    float *planes[PLANES];
+    if (!grid_start(context, &state->grid, &PROGRAM, &job->grid, MAPS, why) ||
+        !grid_add_planes(context, &state->grid, job->grid.shapes[GRID_CELLS], planes, PLANES, why))
+        return false;
+    float **next = planes;
+    job->depth = *next++;
+    job->bed = *next++;
+    job->head = *next++;
+    for (int turn = 0; turn < 2; turn++, next += 5) {
+        job->faces[turn] = (pool_faces){{next[0], next[1]}, {next[2], next[3]}};
+        job->pressure[turn] = next[4];
+    }
+    return true;
+}
+
+static void describe(grid_state *grid) {
+    pool_state *state = (pool_state *)grid;
+    const pool_params *params = grid->base.params;
+    const grid_job *job = grid->job;
+    frame_sample *sample = &grid->base.sample;
+    memcpy(state->shown_basin,
+           (float[]){(float)params->map.size[0], (float)params->map.size[1], (float)state->level,
+                     (float)pool_deepest(params)},
+           sizeof state->shown_basin);
+    for (int64_t i = 0; i < params->collider_count; i++)
+        solid_write_row(&params->colliders[i], state->shown_colliders[i]);
+    sample_add_plain(sample, "basin", 1, 4, state->shown_basin);
+    sample_add_plain(sample, "colliders", (uint32_t)params->collider_count, SOLID_COLUMNS,
+                     state->shown_colliders[0]);
+
+    float quantum = sample_height_quantum(kind_quantum(&params->map.common, pool_tallest(params)));
+    uint32_t nx = (uint32_t)job->shapes[GRID_CELLS].nx, nz = (uint32_t)job->shapes[GRID_CELLS].nz;
+    uint32_t surface = sample_add_heights(sample, "height", 0, nz, nx, quantum,
+                                          grid_show(grid, 0, state->job.depth, quantum));
+    if (params->collider_count)
+        surface |= sample_add_heights(sample, "bed", 0, nz, nx, quantum,
+                                      grid_show(grid, 1, state->job.bed, quantum));
+    sample_add_slopes(sample, "normal", surface, job->cell);
+}
+
+static bool sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    return grid_sample(context, states, count, describe, why);
+}
+
+/* The mean of a cell's two faces on each axis. */
+static bool read_velocity(sim_context *context, const pool_job *job, sim_field *out, failure *why) {
+    grid_shape shape = job->grid.shapes[GRID_CELLS];
+    *out = (sim_field){3, {(size_t)shape.nz, (size_t)shape.nx, 2}, NULL};
+    bool ok = grid_allocate_field(out, why);
+    for (int axis = 0; ok && axis < 2; axis++) {
+        grid_patch faces;
+        ok = grid_read(context, shape, job->faces[0].velocity[axis], -1, shape.nz, &faces, why);
+        for (int32_t i = 0; ok && i < shape.nx * shape.nz; i++) {
+            const float *face = grid_patch_at(&faces, i % shape.nx, i / shape.nx);
+            out->values[2 * i + axis] = (face[axis ? -shape.stride : -1] + face[0]) / 2;
+        }
+        free(faces.values);
+    }
+    return ok;
+}
+
+static bool read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
+                       failure *why) {
+    const pool_job *job = &((const pool_state *)base)->job;
+    grid_shape shape = job->grid.shapes[GRID_CELLS];
+    if (field == POOL_VELOCITY)
+        return read_velocity(context, job, out, why);
+    if (field == POOL_NORMAL)
+        return grid_read_normals(context, &job->grid, (float *[]){job->depth, job->bed}, 2, out,
+                                 why);
+    *out = (sim_field){2, {(size_t)shape.nz, (size_t)shape.nx}, NULL};
+    return grid_allocate_field(out, why) &&
+           grid_accumulate(context, &job->grid, job->depth, out->values, why);
+}
+
+static void make_tiny(void *values) {
+    pool_params *params = values;
+    params->map.size[0] = 8;
+    params->map.size[1] = 0.75;
+    params->map.common.gravity[2] = 2;
+    params->rain = 120;
+    params->block_count = 1;
+    params->blocks[0] = (pool_block){{0, 0}, {3, 0.5}, 0.3};
+}
+
+const sim_solver POOL_SOLVER = {
+    .kind = &POOL_KIND,
+    .state_size = sizeof(pool_state),
+    .measure = measure,
+    .allocate = allocate,
+    .release = grid_release,
+    .reset = pool_reset,
+    .apply = pool_drop,
+    .step = pool_step,
+    .sample = sample,
+    .read_field = read_field,
+    .make_tiny = make_tiny,
+    .tiny_pointer = {5, 0.2f, 0.4f, 0.1f},
+};

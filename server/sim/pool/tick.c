@@ -1,0 +1,129 @@
+/* What the host decides for a pool's tick: its substeps, and what presses on it. */
+#include "sim/pool/solver.h"
+
+/* A wave may cross this much of a cell in a substep, diagonals counted. The scheme holds up to
+ * 1 / sqrt(1 + 2 lead); the gap is for waves that grow within the tick. */
+static const double WAVE_COURANT = 0.8, MOST_WAVE_COURANT = 0.86;
+/* Below POOL_MOST_OUTFLOW, so that water can speed up from one tick to the next. */
+static const double FLOW_COURANT = 0.19;
+static const float SHALLOW_LEAD = 0.12f, RIPPLE_LEAD = 0.04f;
+
+/* A heightmap cannot hang from a ceiling, so some of gravity always points down. */
+static double downward_gravity(const pool_params *params) {
+    const double *gravity = params->map.common.gravity;
+    return fmax(-gravity[1], 0.05 * hypot(gravity[0], gravity[2]));
+}
+
+static double cells_in_a_metre(const pool_params *params) {
+    return hypot(1 / heightmap_cell(&params->map, 0), 1 / heightmap_cell(&params->map, 1));
+}
+
+double pool_substeps_needed(const pool_params *params, double deepest, double fastest) {
+    double waves = sqrt(downward_gravity(params) * deepest) * cells_in_a_metre(params);
+    double a_second = params->model == POOL_RIPPLE
+                          ? waves / WAVE_COURANT
+                          : fmax((waves + 2 * fastest) / WAVE_COURANT, fastest / FLOW_COURANT);
+    return fmax(ceil(a_second / KIND_TICKS_PER_SECOND), 1);
+}
+
+static void choose_pace(pool_state *state) {
+    const pool_params *params = state->grid.base.params;
+    pool_job *job = &state->job;
+    job->is_ripple = params->model == POOL_RIPPLE;
+    job->rest_depth = (float)fmax(state->level, 1e-9);
+    double needed = pool_substeps_needed(params, job->is_ripple ? job->rest_depth : state->deepest,
+                                         state->fastest);
+    /* With too few substeps for a whole tick, the water moves in slow motion. */
+    double seconds = 1 / (KIND_TICKS_PER_SECOND * needed);
+    job->grid.substeps = (uint32_t)fmin(needed, POOL_MOST_SUBSTEPS);
+    job->seconds = (float)seconds;
+    job->gravity = (float)downward_gravity(params);
+    job->tilt[0] = (float)params->map.common.gravity[0];
+    job->tilt[1] = (float)params->map.common.gravity[2];
+    job->most_wave_speed_squared =
+        (float)pow(MOST_WAVE_COURANT / (seconds * cells_in_a_metre(params)), 2);
+    job->kept = (float)exp(-params->damping * seconds);
+    job->dry = (float)(1e-5 * pool_deepest(params) + 1e-12);
+    job->lead = job->is_ripple ? RIPPLE_LEAD : SHALLOW_LEAD;
+}
+
+static float least_radius(const grid_job *job) {
+    return 3 * fmaxf(job->cell[0], job->cell[1]);
+}
+
+/* A pointer presses as hard as it is deep in the water. One that is wholly under the surface does
+ * so only while it moves. */
+static void add_pointer(pool_state *state, const sim_pointer *pointer) {
+    const pool_params *params = state->grid.base.params;
+    const pool_job *job = &state->job;
+    float level = (float)state->level, radius = pointer->radius, y = pointer->to[1];
+    if (job->gravity > 0)
+        level += (job->tilt[0] * (pointer->to[0] - (float)params->map.size[0] / 2) +
+                  job->tilt[1] * (pointer->to[2] - (float)params->map.size[1] / 2)) /
+                 job->gravity;
+    float wetted = fminf(y + radius, level) - fmaxf(y - radius, 0);
+    grid_touch touch = grid_touch_of(pointer);
+    float sweep = hypotf(touch.move_x, touch.move_z);
+    float moving = hypotf(sweep, y - pointer->from[1]) * KIND_TICKS_PER_SECOND /
+                   (sqrtf(job->gravity * job->rest_depth) + 1e-9f);
+    float breaking_surface = 1 - (level - y - radius) / radius;
+    touch.radius = fmaxf(1.6f * radius, least_radius(&job->grid));
+    touch.strength = 0.3f * wetted * sim_clamp(fmaxf(breaking_surface, moving), 0, 1) *
+                     touch.radius / (touch.radius + sweep);
+    if (wetted > 0)
+        grid_add_touch(&state->grid, touch, 1);
+}
+
+/* Each tick has its share of the rate, with the fraction left to chance. */
+static void add_rain(pool_state *state) {
+    const pool_params *params = state->grid.base.params;
+    uint64_t seed = (uint64_t)params->map.common.seed, chance = state->ticks * 4 * POOL_MOST_RAIN;
+    int drops = (int)(params->rain / KIND_TICKS_PER_SECOND + sim_random(seed, chance++));
+    float radius = fmaxf((float)fmax(params->map.size[0], params->map.size[1]) / 60,
+                         least_radius(&state->job.grid));
+    for (int i = 0; i < drops; i++, chance += 3) {
+        float size = 0.75f + 0.5f * sim_random(seed, chance + 2);
+        grid_touch drop = {.x = (float)params->map.size[0] * sim_random(seed, chance),
+                           .z = (float)params->map.size[1] * sim_random(seed, chance + 1),
+                           .radius = size * radius,
+                           .strength = size * fminf(0.7f * radius, 0.25f * (float)state->level)};
+        grid_add_touch(&state->grid, drop, 1);
+    }
+}
+
+static void begin_tick(pool_state *state) {
+    const sim_pointers *pointers = &state->grid.base.pointers;
+    state->grid.resting = false;
+    choose_pace(state);
+    state->job.grid.touch_count = 0;
+    for (size_t i = 0; i < pointers->count; i++)
+        add_pointer(state, &pointers->items[i]);
+    add_rain(state);
+}
+
+static void end_tick(pool_state *state) {
+    pool_job *job = &state->job, old = *job;
+    for (uint32_t turn = 0; turn < 2; turn++) {
+        job->faces[turn] = old.faces[turn ^ (job->grid.substeps & 1)];
+        job->pressure[turn] = old.pressure[!turn];
+    }
+    double deepest = grid_noted(&state->grid, POOL_NOTE_DEPTH);
+    double fastest = grid_noted(&state->grid, POOL_NOTE_SPEED);
+    state->grid.base.diverged = !isfinite(deepest + fastest);
+    if (!state->grid.base.diverged) {
+        state->deepest = deepest;
+        state->fastest = fastest;
+    }
+    state->ticks++;
+    grid_make_stale(&state->grid, 0, job->grid.shapes[GRID_CELLS].nz);
+}
+
+bool pool_step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    for (size_t i = 0; i < count; i++)
+        begin_tick((pool_state *)states[i]);
+    if (!grid_run(context, states, count, false, why))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        end_tick((pool_state *)states[i]);
+    return true;
+}

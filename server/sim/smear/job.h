@@ -1,0 +1,39 @@
+/* What the smear's stages see. Speeds are in metres a tick. */
+#pragma once
+
+#include "kinds/smear.h"
+#include "sim/grid/stage.h"
+
+/* The rows are the end of those awake, and the count from the first of them to the last row. */
+enum { SMEAR_NOTE_SPEED, SMEAR_NOTE_END_ROW, SMEAR_NOTE_ROWS_FROM_END, SMEAR_NOTE_HEIGHT };
+
+/* The share of the velocity map's speed at which mobile cream follows it. */
+#define SMEAR_FOLLOWS 0.3f
+
+/* How far a finger acts, in its radii. */
+#define SMEAR_REACH 1.9f
+
+typedef struct {
+    grid_job grid;
+
+    /* Sweeps along x go from the first of each pair to the second, and those along z come back.
+     * Between ticks the two are equal, and `mobility` and `crossing` are zero. */
+    float *height[2][SMEAR_MOST_COLORS], *total[2];
+    float *stain[SMEAR_MOST_COLORS]; /* the greatest cover so far */
+    float *mobility, *drift[2];      /* the velocity map at the cells */
+    float *crossing[2]; /* the share of a cell that moves through its +x or +z face in a sweep */
+
+    float *velocity[2], *coarse[2]; /* the map, and room to work on it */
+    float *sines[2][2];             /* for x and z: modes by places, and places by modes */
+    float *gain;                    /* from a mode of the curl to that of the stream function */
+    float coarse_cell[2];
+
+    uint32_t colors, is_classic;
+    float kept;                /* of the velocity, from the last tick */
+    float still, mobile;       /* the speeds at which cream starts to follow, and does so fully */
+    float full_cover, tallest; /* heights */
+} smear_job;
+
+SIM_INLINE float smear_cover(float full_cover, float height) {
+    return sim_smoothstep(0, full_cover, height);
+}
