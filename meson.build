@@ -18,6 +18,8 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wundef',
     '-Wno-missing-field-initializers',
+    # These two turn a run of clamps into branches, and a loop with those is not vectorised.
+    '-fno-thread-jumps', '-fno-split-paths',
   ),
   language: 'c',
 )

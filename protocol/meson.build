@@ -4,14 +4,16 @@ protocol_include = include_directories('.')
 
 # These need nothing but libc, so that the solvers build alone.
 base_lib = static_library('base',
-  'base/address.c', 'base/buffer.c', 'base/failure.c', 'base/flags.c', 'base/text.c',
+  'base/address.c', 'base/failure.c', 'base/flags.c', 'base/text.c',
   'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pool.c',
   'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
-  'codec/encoder.c',
+  'codec/encoder.c', 'codec/planner.c', 'codec/stencil.c',
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',
 )
-decoder_lib = static_library('decant-decoder', 'codec/decoder.c', 'codec/format.c',
+decoder_lib = static_library('decant-decoder',
+  'base/buffer.c', 'codec/arrays.c', 'codec/coder.c', 'codec/decoder.c', 'codec/format.c',
+  'codec/heights.c', 'codec/points.c', 'codec/tiles.c', 'codec/tokens.c',
   gnu_symbol_visibility: 'hidden',
   install: programs,
 )

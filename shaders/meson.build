@@ -1,13 +1,18 @@
 # Each has a folder of the same name in viewer/, with the code that draws with it.
-shader_folders = ['pbf', 'spring']
+shader_folders = ['pbf', 'spring', 'pool', 'smear']
 
 shader_sources = files(
   'common/blur.frag', 'common/box.vert', 'common/glass.frag', 'common/scene.glsl',
   'common/screen.vert', 'common/stage.frag', 'common/text.frag', 'common/text.vert',
-  'common/light.glsl', 'common/world.glsl',
+  'common/light.glsl', 'common/noise.glsl', 'common/relief.glsl', 'common/solids.glsl',
+  'common/world.glsl',
   'pbf/bilateral.frag', 'pbf/depth.frag', 'pbf/inspect.frag', 'pbf/liquid.glsl', 'pbf/normals.frag',
   'pbf/shade.frag', 'pbf/sprite.vert', 'pbf/surface.glsl', 'pbf/thickness.frag',
   'spring/bar.glsl', 'spring/drink.glsl', 'spring/room.frag', 'spring/things.glsl',
   'spring/trace.frag',
+  'pool/basin.glsl', 'pool/caustics.frag', 'pool/caustics.vert', 'pool/light.glsl',
+  'pool/surface.frag', 'pool/trace.frag',
+  'smear/maps.glsl', 'smear/matcap.frag', 'smear/paint.frag', 'smear/shade.frag',
+  'smear/surface.frag',
 )
 embed = find_program('embed.py')

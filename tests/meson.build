@@ -2,8 +2,10 @@
 scenes_dep = declare_dependency(sources: files('scenes.c'), include_directories: '.')
 paths_sources = files('paths/glasses.c', 'paths/main.c', 'paths/stages.c', 'paths/ticks.c')
 compare_paths = executable('compare-paths', paths_sources, dependencies: [scenes_dep, sim_dep])
-bench_program = executable('decant-bench', 'bench/glasses.c', 'bench/main.c', 'bench/particles.c', 'bench/table.c',
-  dependencies: [scenes_dep, sim_dep])
+bench_program = executable('decant-bench',
+  'bench/glasses.c', 'bench/heightmaps.c', 'bench/main.c', 'bench/particles.c', 'bench/table.c',
+  dependencies: [scenes_dep, sim_dep],
+)
 
 if not programs
   subdir_done()

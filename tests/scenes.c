@@ -83,6 +83,52 @@ void scene_stir_glass(sim_state *glass, int tick) {
     scene_point(glass, 0.022 * cos(0.15 * tick), 0.06, 0.022 * sin(0.15 * tick), 0.005);
 }
 
+pool_params scene_pool(int nx, int nz, pool_water_model model) {
+    pool_params params;
+    kind_fill_defaults(&POOL_KIND.params, &params);
+    params.map = (heightmap_params){params.map.common, {2, 2.0 * nz / nx}, {nx, nz}};
+    params.depth = 0.3;
+    params.damping = 0;
+    params.model = model;
+    return params;
+}
+
+smear_params scene_cream(int nx, int nz, int colors) {
+    static const int64_t COLORS[] = {0x1040d0, 0xf0d020, 0xd02030};
+    smear_params params;
+    kind_fill_defaults(&SMEAR_KIND.params, &params);
+    params.map = (heightmap_params){params.map.common, {0.2, 0.2 * nz / nx}, {nx, nz}};
+    params.blob_count = colors;
+    for (int k = 0; k < colors; k++)
+        params.blobs[k] =
+            (smear_blob){{0.1 + 0.03 * cos(2.1 * k), params.map.size[1] / 2 + 0.03 * sin(2.1 * k)},
+                         0.02,
+                         COLORS[k]};
+    return params;
+}
+
+sim_state *scene_start(sim_context *context, const sim_solver *solver, void *params) {
+    const kind_record *record = &solver->kind->params;
+    kind_given derived = (kind_given)1 << (kind_find_key(record, "precision") - record->keys);
+    failure why;
+    must(solver->kind->complete(params, ~derived, &why), &why);
+    sim_state *state = sim_create(context, solver, params, &why);
+    must(state, &why);
+    return state;
+}
+
+void scene_touch(sim_context *context, sim_state *map, const void *arguments) {
+    failure why;
+    must(map->solver->apply(context, map, map->solver->kind->ops, arguments, &why), &why);
+}
+
+void scene_circle(sim_state *map, int tick) {
+    const double *size = ((const heightmap_params *)map->params)->size;
+    double angle = 2 * M_PI * tick / 60, y = map->solver == &POOL_SOLVER ? 0.3 : 0;
+    scene_point(map, size[0] * (0.5 + 0.15 * cos(angle)), y,
+                size[1] / 2 + 0.15 * size[0] * sin(angle), 0.06 * size[0]);
+}
+
 void scene_step(sim_context *context, sim_state *state, int ticks) {
     failure why;
     for (int tick = 0; tick < ticks; tick++)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "sim/pbf/solver.h"
+#include "sim/pool/solver.h"
+#include "sim/smear/solver.h"
 #include "sim/spring/solver.h"
 
 /* Stops with the failure's message unless `ok`. */
@@ -26,6 +28,21 @@ void scene_add_ice(sim_context *context, sim_state *glass, int number, double si
 
 /* Moves a spoon to where a circle in the drink has it at `tick`. */
 void scene_stir_glass(sim_state *glass, int tick);
+
+/* 2 m along x, with square cells, 0.3 m deep and with no damping. */
+pool_params scene_pool(int nx, int nz, pool_water_model model);
+
+/* 0.2 m along x, with square cells, and up to three colours in blobs round the middle. */
+smear_params scene_cream(int nx, int nz, int colors);
+
+/* Completes the parameters of any kind, deriving only `precision`. */
+sim_state *scene_start(sim_context *context, const sim_solver *solver, void *params);
+
+/* The only op of pool, or of smear. */
+void scene_touch(sim_context *context, sim_state *map, const void *arguments);
+
+/* Moves a finger round the middle of a pool or a smear, once a second. */
+void scene_circle(sim_state *map, int tick);
 
 void scene_step(sim_context *context, sim_state *state, int ticks);
 void scene_point(sim_state *state, double x, double y, double z, double radius);

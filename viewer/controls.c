@@ -121,14 +121,18 @@ static bool send_own_op(controls *self, int key) {
         own++;
     if (!own || !own->letter)
         return false;
-    char command[200] = "";
     vec3s pointed;
     float radius = 0;
     bool hit = self->paint->renderer->pick(
         shown(self), camera_ray(&self->paint->camera, self->cursor), &pointed, &radius);
-    own->write_command(shown(self), hit ? &pointed : NULL, command, sizeof command);
-    if (*command)
-        live_send(self->session, "%s", command);
+    key_result result = {0};
+    own->press(shown(self), hit ? &pointed : NULL, &result);
+    if (*result.command)
+        live_send(self->session, "%s", result.command);
+    if (*result.notice) {
+        self->said = result;
+        self->said_time = clock_seconds();
+    }
     return true;
 }
 

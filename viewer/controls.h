@@ -25,6 +25,8 @@ typedef struct {
     bool pointer_moved;
     vec2s tilt;       /* degrees, toward +x and +z, as last sent */
     double tilt_time; /* until the stream shows it, further presses build on `tilt` */
+    key_result said;  /* the last notice of a key */
+    double said_time;
 } controls;
 
 /* Buttons, keys and modifiers are GLFW's. */

@@ -106,6 +106,15 @@ static void add_banner(lettering *letters, const gl_target *out, ink panel, cons
     }
 }
 
+static void add_key_notice(lettering *letters, const gl_target *out, const key_result *said) {
+    add_banner(letters, out, PANEL, said->notice);
+    vec4s tint = glms_vec4_scale(said->tint, 255);
+    float step = letters->line_height;
+    lettering_add_panel(letters, ((float)out->width + width_of(letters, said->notice) + step) / 2,
+                        (float)out->height - 1.5f * step, step, step,
+                        (ink){(uint8_t)tint.x, (uint8_t)tint.y, (uint8_t)tint.z, (uint8_t)tint.w});
+}
+
 bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
                   const gl_target *out, failure *why) {
     const live *session = input->session;
@@ -123,5 +132,7 @@ bool overlay_draw(lettering *letters, const controls *input, const overlay_figur
     else if (input->overlay && session->notice[0] &&
              clock_seconds() < session->notice_time + NOTICE_SECONDS)
         add_banner(letters, out, ALERT, session->notice);
+    else if (input->said.notice[0] && clock_seconds() < input->said_time + NOTICE_SECONDS / 2)
+        add_key_notice(letters, out, &input->said);
     return lettering_draw(letters, out, why);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool painter_open(painter *self, stage_pictures pictures, failure *why) {
@@ -11,6 +12,8 @@ bool painter_open(painter *self, stage_pictures pictures, failure *why) {
 static void drop_renderer(painter *self) {
     if (self->renderer)
         self->renderer->destroy(self->renderer_state);
+    free(self->renderer_state);
+    self->renderer_state = NULL;
     self->renderer = NULL;
 }
 
@@ -25,8 +28,12 @@ static bool choose_renderer(painter *self, const char *kind, failure *why) {
     drop_renderer(self);
     for (const renderer *const *each = RENDERERS; *each; each++) {
         if (!strcmp((*each)->kind, kind)) {
-            self->renderer_state = (*each)->create(why);
-            self->renderer = self->renderer_state ? *each : NULL;
+            self->renderer_state = calloc(1, (*each)->state_size);
+            if (!self->renderer_state)
+                return failure_no_memory(why);
+            self->renderer = *each;
+            if (!self->renderer->start(self->renderer_state, why))
+                drop_renderer(self);
             return self->renderer != NULL;
         }
     }
@@ -49,6 +56,13 @@ bool painter_draw(painter *self, const shot *frame, const gl_target *out, failur
         if (!strcmp(self->renderer->passes[i], self->pass))
             job.pass = i;
     return self->renderer->draw(self->renderer_state, &job, why) && gl_check("drawing", why);
+}
+
+bool render_fit_supersampled(const render_job *job, gl_target *target, failure *why) {
+    const float longest_side = 4096;
+    float width = (float)job->out->width, height = (float)job->out->height;
+    float zoom = fminf(2 * powf(job->detail, 1.5f), fmaxf(longest_side / fmaxf(width, height), 1));
+    return gl_target_fit(target, GL_RGBA8, false, (int)(zoom * width), (int)(zoom * height), why);
 }
 
 bool painter_check_pass(const char *name, failure *why) {

@@ -1,7 +1,5 @@
 #include "renderer.h"
 
 const renderer *const RENDERERS[] = {
-    &PBF_RENDERER,
-    &SPRING_RENDERER,
-    NULL,
+    &PBF_RENDERER, &SPRING_RENDERER, &POOL_RENDERER, &SMEAR_RENDERER, NULL,
 };

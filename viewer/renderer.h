@@ -13,19 +13,31 @@ typedef struct {
     size_t pass;
 } render_job;
 
+/* Sizes a target that is then copied to the job's: at full detail it has 2 x 2 pixels for each of
+ * those, which smooths every edge. */
+bool render_fit_supersampled(const render_job *job, gl_target *target, failure *why);
+
+/* Either text may stay empty. */
+typedef struct {
+    char command[200]; /* JSON */
+    char notice[80];   /* for the user */
+    vec4s tint;        /* of a swatch beside the notice; none if its alpha is 0 */
+} key_result;
+
 /* A key that sends one of a kind's own ops. */
 typedef struct {
     char letter; /* upper case; 0 ends a list */
     const char *action;
-    /* Writes JSON, or nothing. `pointed` is what the cursor is on; NULL if it is on nothing. */
-    void (*write_command)(const shot *frame, const vec3s *pointed, char *command, size_t capacity);
+    /* `pointed` is what the cursor is on; NULL if it is on nothing. */
+    void (*press)(const shot *frame, const vec3s *pointed, key_result *result);
 } renderer_key;
 
 typedef struct {
     const char *kind;
     const char *const *passes; /* the finished picture first; ends with NULL */
-    void *(*create)(failure *why);
-    void (*destroy)(void *self);
+    size_t state_size;         /* it starts as zeros */
+    bool (*start)(void *self, failure *why);
+    void (*destroy)(void *self); /* also after a failed start */
     /* False if the frame lacks what the kind must have. The rest is called only if it does not. */
     bool (*bounds)(const shot *frame, box *subject);
     bool (*draw)(void *self, const render_job *job, failure *why);
@@ -39,4 +51,4 @@ typedef struct {
 /* Ends with NULL. */
 extern const renderer *const RENDERERS[];
 
-extern const renderer PBF_RENDERER, SPRING_RENDERER;
+extern const renderer PBF_RENDERER, SPRING_RENDERER, POOL_RENDERER, SMEAR_RENDERER;

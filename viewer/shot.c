@@ -8,23 +8,53 @@ bool shot_take(shot *self, decant_decoder *decoder) {
     buffer_clear(&self->values);
     self->array_count = 0;
     const char *name = NULL;
-    decant_array array;
-    while ((name = decant_decoder_array_name(decoder, self->array_count)) &&
-           decant_decoder_array(decoder, name, &array)) {
-        size_t offset = self->values.size;
-        if (!buffer_append(&self->values, array.values, array.rows * array.columns * sizeof(float)))
+    for (size_t i = 0; (name = decant_decoder_array_name(decoder, i)); i++) {
+        decant_array array;
+        if (decant_decoder_array_is_derived(decoder, i))
+            continue;
+        if (!decant_decoder_array(decoder, name, &array))
             return false;
-        size_t i = self->array_count++;
-        snprintf(self->arrays[i].name, sizeof self->arrays[i].name, "%s", name);
-        self->arrays[i].rows = array.rows;
-        self->arrays[i].columns = array.columns;
-        self->arrays[i].offset = offset;
+        shot_entry *entry = &self->arrays[self->array_count];
+        size_t size = array.rows * array.columns * sizeof(float);
+        *entry =
+            (shot_entry){"", array, self->values.size, self->values.size + size, array.ids != NULL};
+        snprintf(entry->name, sizeof entry->name, "%s", name);
+        if (!buffer_append(&self->values, array.values, size) ||
+            !buffer_append(&self->values, array.ids,
+                           array.ids ? array.rows * sizeof *array.ids : 0))
+            return false;
+        self->array_count++;
     }
     return true;
 }
 
-static float *values_of(const shot *self, size_t index) {
-    return (float *)(void *)(self->values.data + self->arrays[index].offset);
+static decant_array array_of(const shot *self, const shot_entry *entry) {
+    decant_array array = entry->shape;
+    array.values = (const float *)(const void *)(self->values.data + entry->values_at);
+    array.ids =
+        entry->has_ids ? (const uint32_t *)(const void *)(self->values.data + entry->ids_at) : NULL;
+    return array;
+}
+
+static void blend(float *values, const float *earlier, size_t count, float share) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = earlier[i] + share * (values[i] - earlier[i]);
+}
+
+/* Rows are matched by their numbers, where they have them. */
+static void blend_array(decant_array later, decant_array earlier, float share) {
+    float *values = (float *)later.values;
+    if (!later.ids || !earlier.ids ||
+        (later.rows == earlier.rows &&
+         !memcmp(later.ids, earlier.ids, later.rows * sizeof *later.ids))) {
+        blend(values, earlier.values, earlier.rows == later.rows ? later.rows * later.columns : 0,
+              share);
+        return;
+    }
+    for (size_t old = 0, row = 0; old < earlier.rows && row < later.rows; old++)
+        if (earlier.ids[old] == later.ids[row])
+            blend(values + row++ * later.columns, earlier.values + old * later.columns,
+                  later.columns, share);
 }
 
 bool shot_blend(shot *self, const shot *before, const shot *after, float share) {
@@ -33,21 +63,23 @@ bool shot_blend(shot *self, const shot *before, const shot *after, float share) 
     bool ok = buffer_append(&own, after->values.data, after->values.size);
     *self = ok ? *after : (shot){0};
     self->values = own;
-    for (size_t i = 0; share < 1 && i < self->array_count; i++) {
-        decant_array earlier = shot_array(before, self->arrays[i].name, self->arrays[i].columns);
-        float *values = values_of(self, i);
-        size_t size = earlier.rows == self->arrays[i].rows ? earlier.rows * earlier.columns : 0;
-        for (size_t k = 0; k < size; k++)
-            values[k] = earlier.values[k] + share * (values[k] - earlier.values[k]);
-    }
+    for (const shot_entry *entry = self->arrays;
+         share < 1 && entry < self->arrays + self->array_count; entry++)
+        blend_array(array_of(self, entry), shot_array(before, entry->name, entry->shape.columns),
+                    share);
     return ok;
 }
 
-decant_array shot_array(const shot *self, const char *name, size_t columns) {
+decant_array shot_find(const shot *self, const char *name) {
     for (size_t i = 0; i < self->array_count; i++)
-        if (!strcmp(self->arrays[i].name, name) && self->arrays[i].columns == columns)
-            return (decant_array){self->arrays[i].rows, columns, values_of(self, i)};
+        if (!strcmp(self->arrays[i].name, name))
+            return array_of(self, &self->arrays[i]);
     return (decant_array){0};
+}
+
+decant_array shot_array(const shot *self, const char *name, size_t columns) {
+    decant_array array = shot_find(self, name);
+    return array.columns == columns ? array : (decant_array){0};
 }
 
 void shot_free(shot *self) {

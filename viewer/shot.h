@@ -8,22 +8,29 @@
 #include <cglm/struct.h>
 
 typedef struct {
+    char name[SAMPLE_NAME_SIZE];
+    decant_array shape; /* its pointers are not kept */
+    size_t values_at, ids_at;
+    bool has_ids;
+} shot_entry;
+
+typedef struct {
     char kind[SAMPLE_NAME_SIZE];
-    struct {
-        char name[SAMPLE_NAME_SIZE];
-        size_t rows, columns, offset;
-    } arrays[SAMPLE_MOST_CHANNELS];
+    shot_entry arrays[SAMPLE_MOST_CHANNELS];
     size_t array_count;
     buffer values;
 } shot;
 
-/* These two return false if there is no memory. */
+/* These two return false if there is no memory. Derived arrays are left to the shaders. */
 bool shot_take(shot *self, decant_decoder *decoder);
 
-/* `before` moved toward `after` by `share`; an array whose shape changed is taken from `after`. */
+/* `before` moved toward `after` by `share`. What only `after` has is taken as it is. */
 bool shot_blend(shot *self, const shot *before, const shot *after, float share);
 
-/* Has no rows if there is no such array with that many columns. */
+/* Has no rows if there is no such array. */
+decant_array shot_find(const shot *self, const char *name);
+
+/* The same, unless it has other than that many columns. */
 decant_array shot_array(const shot *self, const char *name, size_t columns);
 
 /* The first three values of a row. */

@@ -1,46 +1,57 @@
-/* What the encoder and the decoder agree on. docs/protocol.md describes the bits. */
+/* A frame's header and its list of channels, for both ends. docs/frames.md describes the bits. */
 #pragma once
 
-#include "codec/sample.h"
+#include "codec/heights.h"
+#include "codec/points.h"
 
-#include <stdbool.h>
+enum { FRAME_VERSION = 1, FRAME_HEADER_SIZE = 3, FRAME_CHECK_SIZE = 4 };
+enum { FRAME_FLAG_KEY = 1 };
+enum { FRAME_MOST_VALUES = 1 << 26, FRAME_MOST_PLAIN_VALUES = 1 << 16, FRAME_MOST_COLUMNS = 256 };
 
-enum {
-    FRAME_VERSION = 1,
-    FRAME_FLAG_KEY = 1,
-    FRAME_MOST_ROWS = 1 << 24,
-};
-
-typedef enum { CHANNEL_UNCHANGED, CHANNEL_WHOLE, CHANNEL_PREDICTED } channel_mode;
-
-/* Rice coding: a block of values shares one parameter. */
-enum {
-    RICE_BLOCK = 32,
-    RICE_PARAMETER_BITS = 5,
-    RICE_ALL_ZERO = 31, /* in place of a parameter */
-    RICE_ESCAPE = 16,   /* this many zero bits, then the value in full */
-};
-
-/* One channel as both ends remember it. Arithmetic on values wraps, so it cannot overflow. */
+/* One channel as both ends remember it. */
 typedef struct {
     char name[SAMPLE_NAME_SIZE];
     sample_coding coding;
-    uint32_t rows, columns; /* the rows are those of all the planes */
-    uint32_t planes, sources;
-    float quantum;
-    uint32_t *values; /* row by row; the bits of floats if the coding is plain */
-    uint32_t *change; /* what the last predicted frame added to each value */
-    size_t capacity;  /* of each of the two */
+    sample_shape shape;
+    union {
+        buffer floats;
+        point_track points;
+        height_track heights;
+    };
+    chance changes, restarts;
 } track;
 
-/* Makes room for `rows`, losing the values. False if there is no memory. */
-bool track_resize(track *channel, uint32_t rows);
-void track_free(track *channel);
+/* All that a keyframe holds. Start from zeros. */
+typedef struct {
+    char kind[SAMPLE_NAME_SIZE];
+    uint8_t counter;
+    track tracks[SAMPLE_MOST_CHANNELS];
+    size_t track_count;
+    point_models models;
+} frame_state;
 
 static inline bool coding_is_floats(sample_coding coding) {
     return coding == CODING_PLAIN || coding == CODING_SLOPES;
 }
 
-static inline size_t track_size(const track *channel) {
-    return (size_t)channel->rows * channel->columns;
+static inline bool coding_is_points(sample_coding coding) {
+    return !coding_is_floats(coding) && coding != CODING_HEIGHTS;
 }
+
+/* Gives the track this shape, with the sample's values, or zeros if `given` is NULL. False if there
+ * is no memory. */
+bool track_start(track *channel, sample_shape shape, const sample_channel *given);
+
+/* How many values a track may have, if all together may have `most_values`. */
+size_t frame_room_for(const frame_state *state, const track *channel, size_t most_values);
+
+/* A track's shape and state. */
+void track_code_whole(frame_coder *coder, track *channel, size_t most_values);
+
+void frame_code_keyframe(frame_coder *coder, frame_state *state, size_t most_values);
+
+/* Frees the tracks, and leaves none. */
+void frame_state_clear(frame_state *state);
+
+/* Of all that comes before it in a frame. */
+uint32_t frame_check(const uint8_t *bytes, size_t size);

@@ -30,8 +30,8 @@ vec4 project(vec3 in_view) {
     return vec4(in_view.xy / lens.xy, z, -in_view.z);
 }
 
-// Where a ray enters and leaves the session's box, and the outward normals there. It misses if
-// it would leave before it enters.
+// Where a ray enters and leaves a box, and the outward normals there. It misses if it would leave
+// before it enters.
 struct Crossing {
     float enters;
     float leaves;
@@ -39,11 +39,15 @@ struct Crossing {
     vec3 exit_normal;
 };
 
-Crossing cross_box(vec3 origin, vec3 direction) {
+Crossing cross_between(vec3 least, vec3 most, vec3 origin, vec3 direction) {
     vec3 signs = 2.0 * step(0.0, direction) - 1.0;
     vec3 inverse = signs / max(abs(direction), 1e-8);
-    vec3 a = (low.xyz - origin) * inverse, b = (high.xyz - origin) * inverse;
+    vec3 a = (least - origin) * inverse, b = (most - origin) * inverse;
     vec3 near = min(a, b), far = max(a, b);
     float enters = max(near.x, max(near.y, near.z)), leaves = min(far.x, min(far.y, far.z));
     return Crossing(enters, leaves, -signs * step(enters, near), signs * step(far, vec3(leaves)));
+}
+
+Crossing cross_box(vec3 origin, vec3 direction) {
+    return cross_between(low.xyz, high.xyz, origin, direction);
 }

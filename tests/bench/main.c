@@ -6,6 +6,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*run)(const bench *self);
+} GROUPS[] = {
+    {"pbf", bench_particles}, {"spring", bench_glasses}, {"heightmaps", bench_heightmaps}};
 
 static void add_column(bench *self, sim_path path, int threads) {
     snprintf(self->columns[self->count].name, sizeof self->columns[0].name,
@@ -14,10 +21,12 @@ static void add_column(bench *self, sim_path path, int threads) {
 }
 
 int main(int count, char **words) {
-    const char *quick = NULL;
+    const char *quick = NULL, *only = NULL;
     const flag flags[] = {
-        {"quick", NULL, "small scenes and short rounds, to see that it runs", &quick}};
-    flags_program program = {"decant-bench", "Usage: decant-bench [--quick]", NULL, NULL, flags, 1};
+        {"quick", NULL, "small scenes and short rounds, to see that it runs", &quick},
+        {"only", "GROUP", "pbf, spring or heightmaps", &only}};
+    flags_program program = {"decant-bench", "Usage: decant-bench [OPTION]...", NULL, NULL, flags,
+                             COUNT_OF(flags)};
     int status = flags_parse(&program, &count, words);
     if (status != FLAGS_GO_ON)
         return status;
@@ -36,8 +45,9 @@ int main(int count, char **words) {
         add_column(&self, best, cpu_count());
     if (self.has_gpu)
         add_column(&self, SIM_CUDA, 1);
-    bench_particles(&self);
-    bench_glasses(&self);
+    for (size_t i = 0; i < COUNT_OF(GROUPS); i++)
+        if (!only || !strcmp(only, GROUPS[i].name))
+            GROUPS[i].run(&self);
     for (size_t c = 0; c < self.count; c++)
         sim_context_destroy(self.columns[c].context);
     return EXIT_SUCCESS;

@@ -26,9 +26,9 @@ bool sample_is_within_precision(sim_context *context, sim_state *state, const ch
     while (strcmp(channel->name, name) != 0)
         channel++;
     sim_field exact = scene_field(context, state, field);
-    bool within = (size_t)channel->rows * channel->columns == sim_field_size(&exact);
+    bool within = sample_size(channel->shape) == sim_field_size(&exact);
     for (size_t i = 0; within && i < sim_field_size(&exact); i++)
-        within = fabsf((float)((const int32_t *)channel->values)[i] * channel->quantum -
+        within = fabsf((float)((const int32_t *)channel->values)[i] * channel->shape.quantum -
                        exact.values[i]) <= ((const kind_common_params *)state->params)->precision;
     free(exact.values);
     return within;

@@ -2,8 +2,6 @@
 #include "renderer.h"
 #include "pbf/sprites.h"
 
-#include <stdlib.h>
-
 typedef enum { SHOW_SHADED, SHOW_DEPTH, SHOW_THICKNESS, SHOW_SMOOTHED, SHOW_NORMALS } shown_pass;
 static const char *const PASSES[] = {"shaded", "depth", "thickness", "smoothed", "normals", NULL};
 
@@ -46,23 +44,14 @@ static void destroy(void *data) {
     gl_target_free(&self->thickness);
     gl_target_free(&self->thickness_scratch);
     gl_target_free(&self->normals);
-    free(self);
 }
 
-static void *create(failure *why) {
-    pbf_renderer *self = calloc(1, sizeof *self);
-    if (!self) {
-        failure_no_memory(why);
-        return NULL;
-    }
-    for (size_t i = 0; i < PROGRAM_COUNT; i++) {
-        self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why);
-        if (!self->programs[i]) {
-            destroy(self);
-            return NULL;
-        }
-    }
-    return self;
+static bool start(void *data, failure *why) {
+    pbf_renderer *self = data;
+    bool ok = true;
+    for (size_t i = 0; ok && i < PROGRAM_COUNT; i++)
+        ok = self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why);
+    return ok;
 }
 
 static float spacing_of(const shot *frame) {
@@ -216,4 +205,5 @@ static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
     return true;
 }
 
-const renderer PBF_RENDERER = {"pbf", PASSES, create, destroy, bounds, draw, pick, NULL, {30, 25}};
+const renderer PBF_RENDERER = {
+    "pbf", PASSES, sizeof(pbf_renderer), start, destroy, bounds, draw, pick, NULL, {30, 25}};

@@ -3,8 +3,6 @@
 #include "spring/keys.h"
 #include "spring/surface.h"
 
-#include <stdlib.h>
-
 enum { SHOW_SHADED, SHOW_COSINE, SHOW_STIPPLE, SHOW_NORMALS };
 static const char *const PASSES[] = {"shaded", "cosine", "stipple", "normals", NULL};
 
@@ -13,10 +11,6 @@ static const float WALL = 0.07f, BASE = 0.26f;
 
 /* The lengths of the shaders' arrays. */
 enum { MOST_LAYERS = 8, MOST_ICE = 16, MOST_POURS = 8, BUBBLES = 40 };
-
-/* At full detail each pixel is the mean of 2 x 2 rays, which smooths every edge. */
-static const float SUPERSAMPLING = 2;
-enum { LONGEST_TRACED_SIDE = 4096 };
 
 typedef struct {
     GLuint room, program, surface_texture;
@@ -30,22 +24,13 @@ static void destroy(void *data) {
     glDeleteProgram(self->program);
     glDeleteTextures(1, &self->surface_texture);
     gl_target_free(&self->traced);
-    free(self);
 }
 
-static void *create(failure *why) {
-    spring_renderer *self = calloc(1, sizeof *self);
-    if (!self) {
-        failure_no_memory(why);
-        return NULL;
-    }
+static bool start(void *data, failure *why) {
+    spring_renderer *self = data;
     self->surface_texture = gl_texture(GL_RGBA16F, SURFACE_TEXELS, SURFACE_TEXELS, NULL);
-    self->room = gl_program("common/screen.vert", "spring/room.frag", why);
-    self->program = self->room ? gl_program("common/screen.vert", "spring/trace.frag", why) : 0;
-    if (self->program)
-        return self;
-    destroy(self);
-    return NULL;
+    return (self->room = gl_program("common/screen.vert", "spring/room.frag", why)) &&
+           (self->program = gl_program("common/screen.vert", "spring/trace.frag", why));
 }
 
 /* The radius, the height, and 1 for the `single` model. */
@@ -54,16 +39,11 @@ static vec3s glass_of(const shot *frame) {
     return glass.rows ? shot_vector(glass, 0) : GLMS_VEC3_ZERO;
 }
 
-static decant_array heights_of(const shot *frame) {
-    return shot_array(frame, "height",
-                      (size_t)lround(sqrt((double)shot_array(frame, "normal", 3).rows)));
-}
-
 static bool bounds(const shot *frame, box *subject) {
     vec3s glass = glass_of(frame);
     float outer = (1 + WALL) * glass.x;
     *subject = (box){{{-outer, -BASE * glass.x, -outer}}, {{outer, glass.y, outer}}};
-    decant_array height = heights_of(frame);
+    decant_array height = shot_find(frame, "height");
     return glass.x > 0 && glass.y > 0 && height.rows >= 2 && height.rows == height.columns &&
            height.rows * height.rows == shot_array(frame, "normal", 3).rows &&
            shot_array(frame, "activity", 1).rows >= 3;
@@ -173,15 +153,13 @@ static void clip_to_glass(const render_job *job, const gl_target *target) {
 
 static bool draw(void *data, const render_job *job, failure *why) {
     spring_renderer *self = data;
-    float width = (float)job->out->width, height = (float)job->out->height;
-    float zoom = fminf(SUPERSAMPLING * powf(job->detail, 1.5f),
-                       fmaxf(LONGEST_TRACED_SIDE / fmaxf(width, height), 1));
-    if (!gl_target_fit(&self->traced, GL_RGBA8, false, (int)(zoom * width), (int)(zoom * height),
-                       why))
+    if (!render_fit_supersampled(job, &self->traced, why))
         return false;
+    float zoom = (float)self->traced.height / (float)job->out->height;
     vec3s glass = glass_of(job->frame);
     bool cosine = job->pass == SHOW_COSINE && glass.z == 0;
-    surface_interpolate(&self->surface, heights_of(job->frame), shot_array(job->frame, "normal", 3),
+    surface_interpolate(&self->surface, shot_find(job->frame, "height"),
+                        shot_array(job->frame, "normal", 3),
                         cosine ? SURFACE_COSINE : SURFACE_BICUBIC, 1 / glass.x);
     gl_blend(BLEND_NONE);
     gl_draw_into(&self->traced);
@@ -209,12 +187,13 @@ static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
     box subject;
     if (!bounds(frame, &subject) || !box_middle_on_ray(subject, line, position))
         return false;
-    decant_array height = heights_of(frame);
+    decant_array height = shot_find(frame, "height");
     float level = height.values[height.rows / 2 * (height.columns + 1)];
     *radius = 0.16f * glass_of(frame).x;
     position->y = glm_clamp(position->y, *radius, fmaxf(level - *radius, *radius));
     return true;
 }
 
-const renderer SPRING_RENDERER = {"spring", PASSES, create,      destroy, bounds,
-                                  draw,     pick,   SPRING_KEYS, {30, 25}};
+const renderer SPRING_RENDERER = {
+    "spring",    PASSES,  sizeof(spring_renderer), start, destroy, bounds, draw, pick,
+    SPRING_KEYS, {30, 25}};

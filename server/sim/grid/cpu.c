@@ -4,7 +4,7 @@
 
 /* Repeated stages run as a wave down the rows, each just behind the one before, so that a row is
  * still in the cache when the next stage needs it. This many cells of a plane are in the wave. */
-enum { CELLS_IN_A_WAVE = 24 << 10, MOST_STAGES_IN_A_WAVE = 64, LEAST_CELLS_TO_SHARE = 24 << 10 };
+enum { CELLS_IN_A_WAVE = 6 << 10, MOST_STAGES_IN_A_WAVE = 64, LEAST_CELLS_TO_SHARE = 24 << 10 };
 
 typedef struct {
     grid_state *state;
@@ -89,15 +89,16 @@ static void merge_note(grid_state *state, const grid_note *note) {
     }
 }
 
-/* A band leaves out what needs its neighbours: GRID_HALO more rows at each step. */
+/* A band leaves out what needs its neighbours: `reach` more rows at each step. */
 static void run_band(void *data, size_t index) {
     const sweep *all = data;
     int32_t first = all->first_row + (int32_t)index * all->band;
     int32_t end = grid_clamp(first + all->band, 0, all->end_row);
+    int32_t reach = all->state->job->reach;
     grid_note note = {0};
-    for (int32_t front = first; front < end + all->steps * GRID_HALO; front++) {
+    for (int32_t front = first; front < end + all->steps * reach; front++) {
         for (int32_t step = 0; step < all->steps; step++) {
-            int32_t behind = step * GRID_HALO, z = front - behind;
+            int32_t behind = step * reach, z = front - behind;
             if (z >= first + (first > all->first_row ? behind : 0) &&
                 z < end - (end < all->end_row ? behind : 0))
                 run_row(all, step, z, &note);
@@ -110,10 +111,10 @@ static void run_band(void *data, size_t index) {
 static void run_seam(void *data, size_t index) {
     const sweep *all = data;
     int32_t seam = all->first_row + ((int32_t)index + 1) * all->band;
+    int32_t reach = all->state->job->reach;
     grid_note note = {0};
     for (int32_t step = 1; step < all->steps; step++)
-        for (int32_t z = seam - step * GRID_HALO; z < seam + step * GRID_HALO && z < all->end_row;
-             z++)
+        for (int32_t z = seam - step * reach; z < seam + step * reach && z < all->end_row; z++)
             run_row(all, step, z, &note);
     merge_note(all->state, &note);
 }
@@ -133,11 +134,11 @@ static const grid_stage *repeat(runner *run, const grid_stage *stages) {
     while (stages[count].function && stages[count].phase == GRID_REPEATED)
         count++;
     sweep all = start_sweep(run, stages, count);
-    int32_t steps = count * (int32_t)run->state->job->substeps;
-    int32_t wave = grid_clamp(CELLS_IN_A_WAVE / (GRID_HALO * all.width), 1, MOST_STAGES_IN_A_WAVE);
+    int32_t steps = count * (int32_t)run->state->job->substeps, reach = run->state->job->reach;
+    int32_t wave = grid_clamp(CELLS_IN_A_WAVE / (reach * all.width), 1, MOST_STAGES_IN_A_WAVE);
     /* Seams must not meet. */
     if (all.band < all.end_row - all.first_row)
-        wave = grid_clamp(all.band / (2 * GRID_HALO), 1, wave);
+        wave = grid_clamp(all.band / (2 * reach), 1, wave);
     for (; all.first_step < steps && !sim_is_abandoned(&run->state->base); all.first_step += wave) {
         all.steps = grid_clamp(steps - all.first_step, 1, wave);
         run_sweep(run, &all);

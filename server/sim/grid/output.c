@@ -3,15 +3,24 @@
 
 #include <stdlib.h>
 
-const int32_t *grid_show(grid_state *state, size_t slot, const float *plane, float quantum) {
+sample_channel *grid_show(grid_state *state, const char *name, size_t slot, float *const *planes,
+                          size_t count, float step) {
     grid_job *job = state->job;
     grid_shape shape = job->shapes[GRID_CELLS];
-    size_t offset = slot * (size_t)shape.nx * (size_t)shape.nz;
-    grid_map *map = &job->maps[job->map_count++];
-    if (map->plane != plane || map->quanta != 1 / quantum)
-        grid_make_stale(state, 0, shape.nz);
-    *map = (grid_map){plane, state->quantised_here + offset, 1 / quantum};
-    return state->quantised + offset;
+    size_t cells = (size_t)shape.nx * (size_t)shape.nz;
+    float quantum = sample_height_quantum(step);
+    for (size_t i = 0; i < count; i++) {
+        grid_map *map = &job->maps[job->map_count++];
+        if (map->plane != planes[i] || map->quanta != 1 / quantum)
+            grid_make_stale(state, 0, shape.nz);
+        *map = (grid_map){planes[i], state->quantised_here + (slot + i) * cells, 1 / quantum};
+    }
+    sample_channel *channel =
+        sample_add(&state->base.sample, name, CODING_HEIGHTS, (uint32_t)shape.nz,
+                   (uint32_t)shape.nx, quantum, state->quantised + slot * cells);
+    channel->stamp = state->stamp;
+    channel->row_stamps = state->row_stamps;
+    return channel;
 }
 
 bool grid_sample(sim_context *context, sim_state *const *states, size_t count,
@@ -19,7 +28,10 @@ bool grid_sample(sim_context *context, sim_state *const *states, size_t count,
     for (size_t i = 0; i < count; i++) {
         grid_state *state = (grid_state *)states[i];
         state->job->map_count = 0;
+        state->stamp++;
         describe(state);
+        for (int32_t z = state->job->first_stale; z < state->job->end_stale; z++)
+            state->row_stamps[z] = state->stamp;
         state->resting = state->job->first_stale == state->job->end_stale;
     }
     if (!grid_run(context, states, count, true, why))

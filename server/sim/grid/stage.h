@@ -7,7 +7,7 @@
 #include "sim/vec.h"
 
 enum {
-    GRID_HALO = 2,   /* rows beyond each edge, and the farthest that a repeated stage may read */
+    GRID_HALO = 2,   /* rows beyond each edge */
     GRID_MARGIN = 8, /* columns between rows, which also keeps them aligned */
     GRID_TILE_WIDTH = 32,
     GRID_TILE_HEIGHT = 8,
@@ -74,6 +74,7 @@ typedef struct {
     grid_shape shapes[GRID_SHAPES];
     float cell[2]; /* along x and z */
     uint32_t substeps, touch_count, map_count;
+    int32_t reach; /* the most rows from its own that a repeated stage reads */
     int32_t first_stale, end_stale;
     const grid_touch *touches;
     uint32_t *awake; /* a flag for each tile, laid out as a plane */
@@ -84,8 +85,6 @@ typedef void grid_stage_function(const grid_job *job, grid_span span, grid_note 
 
 #ifdef __cplusplus
 #define GRID_EACH(i, first, end) for (int32_t i = (first), i##_end = (end); (i) < i##_end; (i)++)
-#define GRID_UNROLLED
-enum { GRID_LANES = 1 };
 #else
 #ifdef __clang__
 #define GRID_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
@@ -94,9 +93,6 @@ enum { GRID_LANES = 1 };
 #endif
 #define GRID_EACH(i, first, end)                                                                   \
     GRID_INDEPENDENT for (int32_t i = (first), i##_end = (end); (i) < i##_end; (i)++)
-#define GRID_UNROLLED _Pragma("GCC unroll 32")
-/* Cells whose sums a stage may keep in registers at once. */
-enum { GRID_LANES = 32 };
 #endif
 
 /* Over the span's indexes in a plane. */
@@ -116,15 +112,29 @@ SIM_INLINE grid_span grid_within(grid_span span, const grid_touch *touch) {
     return span;
 }
 
-/* The square of a point's distance from a touch's sweep, in radii. */
-SIM_INLINE float grid_sweep_distance(grid_touch touch, float x, float z) {
-    float inverse_length = 1 / (touch.move_x * touch.move_x + touch.move_z * touch.move_z + 1e-30f);
-    x -= touch.x;
-    z -= touch.z;
-    float along = sim_clamp((x * touch.move_x + z * touch.move_z) * inverse_length, 0, 1);
-    x -= along * touch.move_x;
-    z -= along * touch.move_z;
-    return (x * x + z * z) * (1 / (touch.radius * touch.radius));
+/* A touch's way, with the divisions done. */
+typedef struct {
+    float x, z, move_x, move_z, per_square_length, per_square_radius;
+} grid_sweep;
+
+SIM_INLINE grid_sweep grid_sweep_of(grid_touch touch) {
+    grid_sweep sweep = {touch.x,
+                        touch.z,
+                        touch.move_x,
+                        touch.move_z,
+                        1 / (touch.move_x * touch.move_x + touch.move_z * touch.move_z + 1e-20f),
+                        1 / (touch.radius * touch.radius)};
+    return sweep;
+}
+
+/* The square of a point's distance from it, in radii. */
+SIM_INLINE float grid_sweep_distance(grid_sweep sweep, float x, float z) {
+    x -= sweep.x;
+    z -= sweep.z;
+    float along = sim_clamp((x * sweep.move_x + z * sweep.move_z) * sweep.per_square_length, 0, 1);
+    x -= along * sweep.move_x;
+    z -= along * sweep.move_z;
+    return (x * x + z * z) * sweep.per_square_radius;
 }
 
 SIM_INLINE bool grid_is_awake(const grid_job *job, int32_t x, int32_t z) {

@@ -6,9 +6,13 @@
 static bool add_memory(sim_context *context, grid_state *state, size_t size, void **memory,
                        failure *why) {
     assert(state->allocation_count < GRID_MOST_ALLOCATIONS);
-    if (!sim_allocate(context, memory, size, why))
+    /* Large allocations all start at one place in a page, and would fight for the same cache sets.
+     */
+    size_t stagger = context->pool ? state->allocation_count * 320 % 4096 : 0;
+    if (!sim_allocate(context, memory, size + stagger, why))
         return false;
     state->allocations[state->allocation_count++] = *memory;
+    *memory = (char *)*memory + stagger;
     return true;
 }
 
@@ -33,7 +37,11 @@ bool grid_start(sim_context *context, grid_state *state, const grid_program *pro
     job->cell[0] = (float)heightmap_cell(params, 0);
     job->cell[1] = (float)heightmap_cell(params, 1);
     job->touches = state->touches;
+    job->reach = 1;
     size_t size = maps * (size_t)nx * (size_t)nz * sizeof(int32_t);
+    state->row_stamps = calloc((size_t)nz, sizeof *state->row_stamps);
+    if (!state->row_stamps)
+        return failure_no_memory(why);
     if (!sim_allocate_on_host(context, (void **)&state->quantised, size, why))
         return false;
     state->quantised_here = state->quantised;
@@ -56,6 +64,7 @@ void grid_release(sim_context *context, sim_state *base) {
     for (size_t i = 0; i < state->allocation_count; i++)
         sim_release(context, state->allocations[i]);
     sim_release_on_host(context, state->quantised);
+    free(state->row_stamps);
 }
 
 bool grid_clear(sim_context *context, grid_shape shape, float *const *planes, size_t count,

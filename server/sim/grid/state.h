@@ -48,8 +48,9 @@ typedef struct {
 
     void *allocations[GRID_MOST_ALLOCATIONS];
     size_t allocation_count;
-    int32_t *quantised;      /* on the host: room for all its maps */
-    int32_t *quantised_here; /* the same in the back end's memory */
+    int32_t *quantised;          /* on the host: room for all its maps */
+    int32_t *quantised_here;     /* the same in the back end's memory */
+    uint64_t stamp, *row_stamps; /* see sample_channel */
 } grid_state;
 
 /* The cells, and the bytes of that many planes and streamed maps. */
@@ -114,8 +115,10 @@ void grid_cells_between(const grid_job *job, int axis, double low, double high, 
 
 /* output.c */
 
-/* Streams a plane as the map in `slot`, and returns where its values will be on the host. */
-const int32_t *grid_show(grid_state *state, size_t slot, const float *plane, float quantum);
+/* Adds a channel of `count` planes, which take the maps from `slot` on. A decoded value is within
+ * half of `step`. */
+sample_channel *grid_show(grid_state *state, const char *name, size_t slot, float *const *planes,
+                          size_t count, float step);
 
 /* Calls `describe`, which uses grid_show, and quantises what has changed. */
 bool grid_sample(sim_context *context, sim_state *const *states, size_t count,

@@ -113,8 +113,8 @@ static void describe(pbf_state *state) {
     sample_add_plain(sample, "spacing", 1, 1, &state->shown_spacing);
     sample_add_plain(sample, "color_runs", (uint32_t)params->block_count, 4,
                      state->shown_colors[0]);
-    sample_add_points(sample, "position", CODING_POINTS, state->model.count, 3, pbf_quantum(params),
-                      state->quantised);
+    sample_add(sample, "position", CODING_POINTS, state->model.count, 3, pbf_quantum(params),
+               state->quantised);
 }
 
 static bool sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {

@@ -46,10 +46,11 @@ SIM_INLINE void pool_press(const grid_job *grid, grid_span span, grid_note *note
     float cell = grid->cell[0], z = ((float)span.z + 0.5f) * grid->cell[1];
     for (uint32_t k = 0; k < grid->touch_count; k++) {
         grid_touch touch = grid->touches[k];
+        grid_sweep sweep = grid_sweep_of(touch);
         grid_span near = grid_within(span, &touch);
         GRID_EACH (x, near.first, near.end) {
             float inside =
-                sim_at_least(1 - grid_sweep_distance(touch, ((float)x + 0.5f) * cell, z), 0);
+                sim_at_least(1 - grid_sweep_distance(sweep, ((float)x + 0.5f) * cell, z), 0);
             pressure[x] += touch.strength * inside * inside * inside;
         }
     }
@@ -84,16 +85,12 @@ SIM_INLINE pool_axis pool_axis_of(const pool_job *job, uint32_t substep, int axi
     return result;
 }
 
-/* Slower than this is rest. Damping would else end in denormal numbers, which are slow. */
-#define POOL_LEAST_SPEED 1e-15f
-
 SIM_INLINE void pool_accelerate_shallow(const pool_job *job, grid_span span, pool_axis axis) {
     const float FLOOR_FRICTION = 0.002f;
-    const float *depth = job->depth, *bed = job->bed, *head = job->head, *u = axis.velocity;
+    const float *depth = job->depth, *head = job->head, *u = axis.velocity;
     const float *flux = axis.flux, *side = axis.side_flux;
-    float gravity = job->gravity, most_wave = job->most_wave_speed_squared, kept = job->kept;
+    float gravity = job->gravity, most_wave = job->most_wave_speed_squared;
     float dry = job->dry, friction = 2 * FLOOR_FRICTION * job->seconds;
-    float fastest = POOL_MOST_OUTFLOW / axis.per_cell;
     GRID_EACH_CELL (i, job->grid.shapes[GRID_CELLS], span) {
         int32_t next = i + axis.step, last = i - axis.step;
         int32_t right = i + axis.side_step, left = i - axis.side_step;
@@ -108,44 +105,55 @@ SIM_INLINE void pool_accelerate_shallow(const pool_job *job, grid_span span, poo
                         from_floor * u[i];
         float water = sim_at_least(depth[i] + depth[next] + dry,
                                    from_last + from_next + from_left + from_right + from_floor);
-        float inverse = 1 / water;
-        float pull = sim_at_most(gravity, 2 * most_wave * inverse) * axis.per_cell;
-        float speed = (u[i] + brought * inverse + pull * (head[i] - head[next]) + axis.tilt) * kept;
-        speed = sim_clamp(speed, -fastest, fastest);
-        float carried = pool_face_depth(depth, bed, i, next, speed);
-        speed = (carried < dry) | (fabsf(speed) < POOL_LEAST_SPEED) ? 0 : speed;
-        axis.new_velocity[i] = speed;
-        axis.new_flux[i] = speed * carried;
+        float pull = sim_at_most(gravity * water, 2 * most_wave) * axis.per_cell;
+        axis.new_velocity[i] = u[i] + (brought + pull * (head[i] - head[next])) / water;
     }
 }
 
 /* With the rest depth in place of the true one and nothing carried along, a cell is pulled toward
  * the mean of its neighbours: the wave equation. */
 SIM_INLINE void pool_accelerate_ripple(const pool_job *job, grid_span span, pool_axis axis) {
-    const float *depth = job->depth, *bed = job->bed, *head = job->head;
-    float pull = job->gravity * axis.per_cell, kept = job->kept, dry = job->dry;
-    float rest = job->rest_depth, fastest = POOL_MOST_OUTFLOW / axis.per_cell / rest;
+    const float *head = job->head;
+    float pull = job->gravity * axis.per_cell;
+    GRID_EACH_CELL (i, job->grid.shapes[GRID_CELLS], span)
+        axis.new_velocity[i] = axis.velocity[i] + pull * (head[i] - head[i + axis.step]);
+}
+
+/* Tilts and damps the new velocities, holds them to the water that there is, and takes fluxes. A
+ * loop of its own, since a processor overlaps short chains of operations better than one long one.
+ */
+SIM_INLINE void pool_limit(const pool_job *job, grid_span span, pool_axis axis, bool is_ripple) {
+    /* Damping would else end in denormal numbers, which are slow. */
+    const float LEAST_SPEED = 1e-15f;
+    const float *depth = job->depth, *bed = job->bed;
+    float kept = job->kept, dry = job->dry, rest = job->rest_depth;
+    float fastest = POOL_MOST_OUTFLOW / axis.per_cell / (is_ripple ? rest : 1);
     GRID_EACH_CELL (i, job->grid.shapes[GRID_CELLS], span) {
-        int32_t next = i + axis.step;
-        float speed = (axis.velocity[i] + pull * (head[i] - head[next]) + axis.tilt) * kept;
-        float carried = pool_face_depth(depth, bed, i, next, speed);
-        speed = sim_clamp(speed, -fastest * carried, fastest * carried);
-        speed = (carried < dry) | (fabsf(speed) < POOL_LEAST_SPEED) ? 0 : speed;
+        float speed = (axis.new_velocity[i] + axis.tilt) * kept;
+        float carried = pool_face_depth(depth, bed, i, i + axis.step, speed);
+        float most = is_ripple ? fastest * carried : fastest;
+        bool shut = (carried < dry) | (fabsf(speed) < LEAST_SPEED);
+        speed = shut ? 0 : sim_clamp(speed, -most, most);
         axis.new_velocity[i] = speed;
-        axis.new_flux[i] = speed * rest;
+        axis.new_flux[i] = speed * (is_ripple ? rest : carried);
+    }
+}
+
+SIM_INLINE void pool_accelerate_axis(const pool_job *job, grid_span span, pool_axis axis) {
+    if (job->is_ripple) {
+        pool_accelerate_ripple(job, span, axis);
+        pool_limit(job, span, axis, true);
+    } else {
+        pool_accelerate_shallow(job, span, axis);
+        pool_limit(job, span, axis, false);
     }
 }
 
 SIM_INLINE void pool_accelerate(const grid_job *grid, grid_span span, grid_note *note) {
     (void)note;
     const pool_job *job = (const pool_job *)grid;
-    if (job->is_ripple) {
-        pool_accelerate_ripple(job, span, pool_axis_of(job, span.substep, 0));
-        pool_accelerate_ripple(job, span, pool_axis_of(job, span.substep, 1));
-    } else {
-        pool_accelerate_shallow(job, span, pool_axis_of(job, span.substep, 0));
-        pool_accelerate_shallow(job, span, pool_axis_of(job, span.substep, 1));
-    }
+    pool_accelerate_axis(job, span, pool_axis_of(job, span.substep, 0));
+    pool_accelerate_axis(job, span, pool_axis_of(job, span.substep, 1));
 }
 
 SIM_INLINE void pool_flow(const grid_job *grid, grid_span span, grid_note *note) {

@@ -53,14 +53,11 @@ static void describe(grid_state *grid) {
     sample_add_plain(sample, "colliders", (uint32_t)params->collider_count, SOLID_COLUMNS,
                      state->shown_colliders[0]);
 
-    float quantum = sample_height_quantum(kind_quantum(&params->map.common, pool_tallest(params)));
-    uint32_t nx = (uint32_t)job->shapes[GRID_CELLS].nx, nz = (uint32_t)job->shapes[GRID_CELLS].nz;
-    uint32_t surface = sample_add_heights(sample, "height", 0, nz, nx, quantum,
-                                          grid_show(grid, 0, state->job.depth, quantum));
+    float step = kind_quantum(&params->map.common, pool_tallest(params));
+    grid_show(grid, "height", 0, &state->job.depth, 1, step);
     if (params->collider_count)
-        surface |= sample_add_heights(sample, "bed", 0, nz, nx, quantum,
-                                      grid_show(grid, 1, state->job.bed, quantum));
-    sample_add_slopes(sample, "normal", surface, job->cell);
+        grid_show(grid, "bed", 1, &state->job.bed, 1, step)->stamp = 1; /* it never changes */
+    sample_add_slopes(sample, "normal", job->map_count, job->cell);
 }
 
 static bool sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {

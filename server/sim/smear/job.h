@@ -10,6 +10,10 @@ enum { SMEAR_NOTE_SPEED, SMEAR_NOTE_END_ROW, SMEAR_NOTE_ROWS_FROM_END, SMEAR_NOT
 /* The share of the velocity map's speed at which mobile cream follows it. */
 #define SMEAR_FOLLOWS 0.3f
 
+#define SMEAR_THINNEST 1e-14f
+
+enum { SMEAR_COARSE_MULTIPLE = 8 }; /* of the sides of the velocity map */
+
 /* How far a finger acts, in its radii. */
 #define SMEAR_REACH 1.9f
 
@@ -17,10 +21,11 @@ typedef struct {
     grid_job grid;
 
     /* Sweeps along x go from the first of each pair to the second, and those along z come back.
-     * Between ticks the two are equal, and `mobility` and `crossing` are zero. */
+     * Between ticks the two are equal, and `mobility`, `crossing` and `holder` are zero. */
     float *height[2][SMEAR_MOST_COLORS], *total[2];
     float *stain[SMEAR_MOST_COLORS]; /* the greatest cover so far */
     float *mobility, *drift[2];      /* the velocity map at the cells */
+    float *gap, *holder;             /* the room under the lowest finger, and its number from 1 */
     float *crossing[2]; /* the share of a cell that moves through its +x or +z face in a sweep */
 
     float *velocity[2], *coarse[2]; /* the map, and room to work on it */

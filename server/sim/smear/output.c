@@ -7,14 +7,6 @@
 /* A decoded stain is within half of this, and it is half of alpha. */
 static const float STAIN_STEP = 1.0f / 12;
 
-static const int32_t *show_colors(smear_state *state, size_t slot, float *const *planes,
-                                  uint32_t count, float quantum) {
-    const int32_t *first = grid_show(&state->grid, slot, planes[0], quantum);
-    for (uint32_t color = 1; color < count; color++)
-        grid_show(&state->grid, slot + color, planes[color], quantum);
-    return first;
-}
-
 static void describe(grid_state *grid) {
     smear_state *state = (smear_state *)grid;
     const smear_params *params = grid->base.params;
@@ -31,15 +23,11 @@ static void describe(grid_state *grid) {
     sample_add_plain(sample, "plate", 1, 4, state->shown_plate);
     sample_add_plain(sample, "colors", colors, 3, state->shown_colors[0]);
 
-    float quantum = sample_height_quantum(kind_quantum(&params->map.common, job->tallest));
-    float stain_quantum = sample_height_quantum(STAIN_STEP);
-    grid_shape shape = job->grid.shapes[GRID_CELLS];
-    uint32_t nx = (uint32_t)shape.nx, nz = (uint32_t)shape.nz;
-    uint32_t heights = sample_add_heights(sample, "height", colors, nz, nx, quantum,
-                                          show_colors(state, 0, job->height[0], colors, quantum));
-    sample_add_heights(sample, "stain", colors, nz, nx, stain_quantum,
-                       show_colors(state, SMEAR_MOST_COLORS, job->stain, colors, stain_quantum));
-    sample_add_slopes(sample, "normal", heights, job->grid.cell);
+    float step = kind_quantum(&params->map.common, job->tallest);
+    sample_stack(grid_show(grid, "stain", SMEAR_MOST_COLORS, job->stain, colors, STAIN_STEP),
+                 colors);
+    sample_stack(grid_show(grid, "height", 0, job->height[0], colors, step), colors);
+    sample_add_slopes(sample, "normal", 1, job->grid.cell);
 }
 
 bool smear_sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {
@@ -54,11 +42,13 @@ static bool read_velocity(sim_context *context, const smear_job *job, sim_field 
     bool ok = map ? grid_allocate_field(out, why) : failure_no_memory(why);
     for (int axis = 0; ok && axis < 2; axis++) {
         ok = sim_copy(context, map, job->velocity[axis], grid_plane_bytes(coarse), why);
-        for (int32_t i = 0; ok && i < cells.nx * cells.nz; i++)
-            out->values[2 * i + axis] =
-                KIND_TICKS_PER_SECOND *
-                smear_spline_value(map, coarse, smear_spline_at(i % cells.nx, cells.nx, coarse.nx),
-                                   smear_spline_at(i / cells.nx, cells.nz, coarse.nz));
+        for (int32_t i = 0; ok && i < cells.nx * cells.nz; i++) {
+            smear_spline x = smear_spline_at(i % cells.nx, cells.nx, coarse.nx);
+            float columns[3];
+            smear_spline_columns(map, coarse, x, smear_spline_at(i / cells.nx, cells.nz, coarse.nz),
+                                 columns);
+            out->values[2 * i + axis] = KIND_TICKS_PER_SECOND * smear_spline_blend(x, columns);
+        }
     }
     free(map);
     return ok;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { PLANES = 3 * SMEAR_MOST_COLORS + 7, MAPS = 2 * SMEAR_MOST_COLORS };
+enum { PLANES = 3 * SMEAR_MOST_COLORS + 9, MAPS = 2 * SMEAR_MOST_COLORS };
 enum { CELLS_TO_A_COARSE_ONE = 4, LEAST_COARSE_SIDE = 16, MOST_COARSE_SIDE = 128 };
 
 /* Of the longer side: how far the velocity spreads in a tick. */
@@ -17,8 +17,9 @@ static const grid_program PROGRAM = {sizeof(smear_job), STAGES, GRID_IF_AVX2(SME
 static grid_shape coarse_shape(const heightmap_params *params, grid_shape *square) {
     int32_t sides[2];
     for (int axis = 0; axis < 2; axis++)
-        sides[axis] = grid_clamp((int32_t)params->grid[axis] / CELLS_TO_A_COARSE_ONE,
-                                 LEAST_COARSE_SIDE, MOST_COARSE_SIDE);
+        sides[axis] =
+            grid_clamp((int32_t)params->grid[axis] / CELLS_TO_A_COARSE_ONE & -SMEAR_COARSE_MULTIPLE,
+                       LEAST_COARSE_SIDE, MOST_COARSE_SIDE);
     int32_t longer = sides[0] > sides[1] ? sides[0] : sides[1];
     *square = grid_shape_of(longer, longer);
     return (grid_shape){sides[0], sides[1], square->stride};
@@ -95,6 +96,8 @@ static bool allocate(sim_context *context, sim_state *base, failure *why) {
            grid_add_planes(context, grid, cells, job->stain, SMEAR_MOST_COLORS, why) &&
            grid_add_planes(context, grid, cells, job->total, 2, why) &&
            grid_add_planes(context, grid, cells, &job->mobility, 1, why) &&
+           grid_add_planes(context, grid, cells, &job->gap, 1, why) &&
+           grid_add_planes(context, grid, cells, &job->holder, 1, why) &&
            grid_add_planes(context, grid, cells, job->drift, 2, why) &&
            grid_add_planes(context, grid, cells, job->crossing, 2, why) &&
            grid_add_planes(context, grid, square, job->velocity, 2, why) &&

@@ -6,12 +6,12 @@ enum { MOST_SUBSTEPS = 192 };
 static const float MOST_CROSSING = 0.92f;
 
 /* Of the longer side, in a tick. */
-static const float STILL = 0.0014f, MOBILE = 0.007f, FASTEST_FINGER = 0.25f;
+static const float STILL = 0.002f, MOBILE = 0.008f, FASTEST_FINGER = 0.25f;
 
 /* Cream stops almost as soon as the finger does. */
 static const float KEPT = 0.55f;
 
-/* Returns the most that the finger moves cream along an axis in this tick, in cells. */
+/* Returns the substeps that the finger needs. */
 static float add_finger(smear_state *state, const sim_pointer *pointer) {
     smear_job *job = &state->job;
     float cell = fminf(job->grid.cell[0], job->grid.cell[1]), blob_peak = 13 * job->full_cover;
@@ -33,20 +33,19 @@ static float add_finger(smear_state *state, const sim_pointer *pointer) {
     uint32_t before = job->grid.touch_count;
     grid_add_touch(&state->grid, touch, SMEAR_REACH);
     return job->grid.touch_count == before ? 0
-                                           : (fmaxf(fabsf(touch.move_x), fabsf(touch.move_z)) +
-                                              SMEAR_SHED * speed + SMEAR_SQUEEZE * touch.radius) /
-                                                 cell;
+                                           : fmaxf(smear_squeeze(touch) / (MOST_CROSSING * cell),
+                                                   speed / (SMEAR_STRIDE * touch.radius));
 }
 
 static void begin_tick(smear_state *state) {
     const smear_params *params = state->grid.base.params;
     const sim_pointers *pointers = &state->grid.base.pointers;
     smear_job *job = &state->job;
-    float cells =
-        SMEAR_FOLLOWS * (float)state->fastest / fminf(job->grid.cell[0], job->grid.cell[1]);
+    float substeps = SMEAR_FOLLOWS * (float)state->fastest /
+                     (MOST_CROSSING * fminf(job->grid.cell[0], job->grid.cell[1]));
     job->grid.touch_count = 0;
     for (size_t i = 0; i < pointers->count; i++)
-        cells = fmaxf(cells, add_finger(state, &pointers->items[i]));
+        substeps = fmaxf(substeps, add_finger(state, &pointers->items[i]));
 
     double pressing = 0;
     for (const grid_touch *touch = state->grid.touches;
@@ -67,7 +66,11 @@ static void begin_tick(smear_state *state) {
     job->mobile = MOBILE * 2 * job->tallest;
     job->kept = state->fastest > job->still / 16 ? KEPT : 0;
     job->grid.substeps =
-        job->is_classic ? 0 : (uint32_t)sim_clamp(ceilf(cells / MOST_CROSSING), 1, MOST_SUBSTEPS);
+        job->is_classic ? 0 : (uint32_t)sim_clamp(ceilf(substeps), 1, MOST_SUBSTEPS);
+    float stride = 1;
+    for (uint32_t k = 0; !job->is_classic && k < job->grid.touch_count; k++)
+        stride = fmaxf(stride, fabsf(smear_finger_at(job, k, 0).move_z) / job->grid.cell[1]);
+    job->grid.reach = (int32_t)ceilf(stride) + 1;
 }
 
 static void end_tick(smear_state *state) {

@@ -8,8 +8,8 @@
 #include "sim/smear/job.h"
 
 SIM_INLINE float smear_bilinear(const float *plane, grid_shape shape, float x, float z) {
-    x = x > 0 ? sim_at_most(x, (float)(shape.nx - 1)) : 0; /* a NaN becomes 0 */
-    z = z > 0 ? sim_at_most(z, (float)(shape.nz - 1)) : 0;
+    x = sim_at_most(x > 0 ? x : 0, (float)(shape.nx - 1)); /* a NaN becomes 0 */
+    z = sim_at_most(z > 0 ? z : 0, (float)(shape.nz - 1));
     int32_t column = (int32_t)x, row = (int32_t)z;
     const float *near = plane + grid_at(shape, column, row), *far = near + shape.stride;
     x -= (float)column;
@@ -35,9 +35,10 @@ SIM_INLINE void smear_advect(const grid_job *grid, grid_span span, grid_note *no
     for (uint32_t k = 0; k < grid->touch_count; k++) {
         grid_touch touch = grid->touches[k];
         touch.radius = sim_at_least(touch.radius, sim_at_least(wide, deep));
+        grid_sweep sweep = grid_sweep_of(touch);
         GRID_EACH (x, span.first, span.end) {
             float away =
-                grid_sweep_distance(touch, ((float)x + 0.5f) * wide, ((float)span.z + 0.5f) * deep);
+                grid_sweep_distance(sweep, ((float)x + 0.5f) * wide, ((float)span.z + 0.5f) * deep);
             float grip = touch.strength * sim_smoothstep(1.6f, 0.4f, away);
             u[x] += grip * (touch.move_x - u[x]);
             v[x] += grip * (touch.move_z - v[x]);
@@ -65,22 +66,23 @@ SIM_INLINE void smear_curl(const grid_job *grid, grid_span span, grid_note *note
                   smear_difference(u + x, span.z, shape.nz, shape.stride, 1) * per_z;
 }
 
-/* The span of `left` times `right`. The last lanes may read into a plane's border. */
+/* The span of `left` times `right`, eight terms at a time. `inner` is a multiple of that. */
 SIM_INLINE void smear_multiply(const smear_job *job, grid_span span, const float *left,
                                const float *right, int32_t inner, float *out) {
     grid_shape shape = job->grid.shapes[GRID_COARSE];
-    left += grid_at(shape, 0, span.z);
+    ptrdiff_t down = shape.stride;
     out += grid_at(shape, 0, span.z);
-    for (int32_t x = span.first; x < span.end; x += GRID_LANES) {
-        float sums[GRID_LANES] = {0};
-        const float *column = right + grid_at(shape, x, 0);
-        for (int32_t k = 0; k < inner; k++, column += shape.stride) {
-            GRID_UNROLLED
-            for (int lane = 0; lane < GRID_LANES; lane++)
-                sums[lane] += left[k] * column[lane];
-        }
-        for (int lane = 0; lane < GRID_LANES && x + lane < span.end; lane++)
-            out[x + lane] = sums[lane];
+    GRID_EACH (x, span.first, span.end)
+        out[x] = 0;
+    for (int32_t k = 0; k < inner; k += SMEAR_COARSE_MULTIPLE) {
+        vec a = vec_load((const vec *)(left + grid_at(shape, k, span.z)));
+        vec b = vec_load((const vec *)(left + grid_at(shape, k + 4, span.z)));
+        const float *top = right + grid_at(shape, 0, k), *low = top + 4 * down;
+        GRID_EACH (x, span.first, span.end)
+            out[x] += (a.x * top[x] + a.y * top[x + down] +
+                       (a.z * top[x + 2 * down] + a.w * top[x + 3 * down])) +
+                      (b.x * low[x] + b.y * low[x + down] +
+                       (b.z * low[x + 2 * down] + b.w * low[x + 3 * down]));
     }
 }
 
@@ -127,7 +129,7 @@ SIM_INLINE void smear_project(const grid_job *grid, grid_span span, grid_note *n
     GRID_EACH (x, span.first, span.end) {
         u[x] = smear_difference(stream + x, span.z, shape.nz, shape.stride, -1) * per_z;
         v[x] = -smear_difference(stream + x, x, shape.nx, 1, -1) * per_x;
-        fastest = grid_most(fastest, fabsf(u[x]) + fabsf(v[x]));
+        fastest = grid_most(grid_most(fastest, u[x]), v[x]);
     }
     note->most[SMEAR_NOTE_SPEED] = fastest;
 }
@@ -149,14 +151,16 @@ SIM_INLINE smear_spline smear_spline_at(int32_t cell, int32_t cells, int32_t coa
     return spline;
 }
 
-SIM_INLINE float smear_spline_row(const float *row, smear_spline x) {
-    return x.weights[0] * row[x.before] + x.weights[1] * row[x.middle] +
-           x.weights[2] * row[x.after];
+SIM_INLINE void smear_spline_columns(const float *plane, grid_shape shape, smear_spline x,
+                                     smear_spline z, float columns[3]) {
+    for (int k = 0; k < 3; k++) {
+        int32_t column = k == 0 ? x.before : k == 1 ? x.middle : x.after;
+        columns[k] = z.weights[0] * plane[grid_at(shape, column, z.before)] +
+                     z.weights[1] * plane[grid_at(shape, column, z.middle)] +
+                     z.weights[2] * plane[grid_at(shape, column, z.after)];
+    }
 }
 
-SIM_INLINE float smear_spline_value(const float *plane, grid_shape shape, smear_spline x,
-                                    smear_spline z) {
-    return z.weights[0] * smear_spline_row(plane + grid_at(shape, 0, z.before), x) +
-           z.weights[1] * smear_spline_row(plane + grid_at(shape, 0, z.middle), x) +
-           z.weights[2] * smear_spline_row(plane + grid_at(shape, 0, z.after), x);
+SIM_INLINE float smear_spline_blend(smear_spline x, const float columns[3]) {
+    return x.weights[0] * columns[0] + x.weights[1] * columns[1] + x.weights[2] * columns[2];
 }

@@ -47,17 +47,16 @@ static void describe(spring_state *state) {
     sample_add_plain(sample, "glass", 1, 3, shown->glass);
     sample_add_plain(sample, "pours", (uint32_t)state->drink.pour_count, 6, shown->pours[0]);
     sample_add_plain(sample, "ice_size", cubes, 1, shown->ice_sizes);
-    sample_add_points(sample, "height", CODING_POINTS, side, side, quantum, heights);
-    sample_add_points(sample, "normal", CODING_NORMALS, side, 2, 1.0f / SPRING_NORMAL_QUANTA,
-                      heights + nodes);
-    sample->channels[sample->channel_count - 1].planes = side;
-    sample_add_points(sample, "ice_position", CODING_POINTS, cubes, 3, quantum, positions);
-    sample_add_points(sample, "ice_rotation", CODING_POINTS, cubes, 4,
-                      1.0f / SPRING_ROTATION_QUANTA, positions + 3 * SPRING_MOST_ICE);
-    sample_add_points(sample, "layers", CODING_POINTS, (uint32_t)state->drink.layer_count, 4,
-                      1.0f / LAYER_QUANTA, shown->layers[0]);
-    sample_add_points(sample, "activity", CODING_POINTS, 3, 1, 1.0f / ACTIVITY_QUANTA,
-                      shown->activity);
+    sample_add(sample, "height", CODING_POINTS, side, side, quantum, heights);
+    sample_stack(sample_add(sample, "normal", CODING_NORMALS, side, 2, 1.0f / SPRING_NORMAL_QUANTA,
+                            heights + nodes),
+                 side);
+    sample_add(sample, "ice_position", CODING_POINTS, cubes, 3, quantum, positions);
+    sample_add(sample, "ice_rotation", CODING_POINTS, cubes, 4, 1.0f / SPRING_ROTATION_QUANTA,
+               positions + 3 * SPRING_MOST_ICE);
+    sample_add(sample, "layers", CODING_POINTS, (uint32_t)state->drink.layer_count, 4,
+               1.0f / LAYER_QUANTA, shown->layers[0]);
+    sample_add(sample, "activity", CODING_POINTS, 3, 1, 1.0f / ACTIVITY_QUANTA, shown->activity);
 }
 
 bool spring_sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {

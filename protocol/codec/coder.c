@@ -1,0 +1,148 @@
+#include "codec/coder.h"
+
+enum { RICE_BLOCK = 32, RICE_ESCAPE = 16, FLUSHED_BYTES = 2 };
+
+frame_coder coder_for_writing(buffer *plain, buffer *ranged) {
+    buffer_clear(ranged);
+    return (frame_coder){.plain = plain, .ranged = ranged, .range = UINT32_MAX};
+}
+
+frame_coder coder_for_reading(const uint8_t *data, size_t size) {
+    frame_coder coder = {.reading = true, .data = data, .size = size};
+    for (int i = 0; i < 4; i++)
+        coder_shift(&coder);
+    coder.range = UINT32_MAX;
+    return coder;
+}
+
+void coder_carry(frame_coder *coder) {
+    for (size_t at = coder->ranged->size; at > 0 && ++coder->ranged->data[at - 1] == 0; at--) {
+    }
+}
+
+void coder_shift(frame_coder *coder) {
+    uint8_t byte = 0;
+    if (!coder->reading)
+        buffer_append(coder->ranged, &(uint8_t){(uint8_t)(coder->low >> 24)}, 1);
+    else if (++coder->from_back <= coder->size)
+        byte = coder->data[coder->size - coder->from_back];
+    coder->low = coder->low << 8 | byte;
+    coder->range <<= 8;
+}
+
+static void align(frame_coder *coder) {
+    if (coder->reading) {
+        coder->bit = (coder->bit + 7) / 8 * 8;
+        return;
+    }
+    buffer_append(coder->plain, &coder->pending, (coder->pending_bits + 7) / 8);
+    coder->pending = coder->pending_bits = 0;
+}
+
+bool coder_finish_writing(frame_coder *coder) {
+    align(coder);
+    /* A code that is within the range whatever follows its first two bytes. */
+    if (__builtin_add_overflow(coder->low, 0xffff, &coder->low))
+        coder_carry(coder);
+    for (int i = 0; i < FLUSHED_BYTES; i++)
+        coder_shift(coder);
+    size_t size = coder->ranged->size;
+    uint8_t *back = buffer_reserve(coder->plain, size);
+    if (!back || coder->ranged->failed || coder->no_memory)
+        return false;
+    for (size_t i = 0; i < size; i++)
+        back[i] = coder->ranged->data[size - 1 - i];
+    coder->plain->size += size;
+    return true;
+}
+
+bool coder_finish_reading(const frame_coder *coder) {
+    return (coder->bit + 7) / 8 + coder->from_back - (4 - FLUSHED_BYTES) == coder->size;
+}
+
+uint32_t code_count(frame_coder *coder, uint32_t value) {
+    unsigned length = code_bits(coder, bit_length(value), 6);
+    if (!length || (length > 32 && !coder_expect(coder, false)))
+        return 0;
+    return 1U << (length - 1) | code_bits(coder, value, length - 1);
+}
+
+float code_float(frame_coder *coder, float value) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    bits = code_bits(coder, bits, 32);
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+const uint8_t *code_bytes(frame_coder *coder, const void *bytes, size_t size) {
+    align(coder);
+    if (!coder->reading) {
+        buffer_append(coder->plain, bytes, size);
+        return bytes;
+    }
+    uint64_t at = coder->bit / 8;
+    coder->bit += 8 * (uint64_t)size;
+    return coder_expect(coder, at + size <= coder->size) ? coder->data + at : NULL;
+}
+
+static void write_block(frame_coder *coder, const uint32_t *values, size_t count) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += zigzag(values[i]);
+    unsigned parameter = 0;
+    while (parameter < 31 && (uint64_t)count << (parameter + 1) < sum + count / 2)
+        parameter++;
+    code_bits(coder, parameter, 5);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t folded = zigzag(values[i]), high = folded >> parameter;
+        bool fits = high < RICE_ESCAPE;
+        code_bits(coder, fits ? 1U << high : 0, fits ? high + 1 : RICE_ESCAPE);
+        code_bits(coder, folded, fits ? parameter : 32);
+    }
+}
+
+static void read_block(frame_coder *coder, uint32_t *values, size_t count) {
+    unsigned parameter = code_bits(coder, 0, 5);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = coder_peek(coder);
+        uint32_t high = (uint32_t)__builtin_ctzll(word | 1U << RICE_ESCAPE);
+        bool fits = high < RICE_ESCAPE;
+        uint32_t low = (uint32_t)(word >> (high + 1)) & ((1U << parameter) - 1);
+        values[i] = unzigzag(fits ? high << parameter | low : (uint32_t)(word >> RICE_ESCAPE));
+        coder->bit += fits ? high + 1 + parameter : RICE_ESCAPE + 32;
+    }
+}
+
+void code_values(frame_coder *coder, uint32_t *values, size_t count) {
+    while (count && coder_is_sound(coder)) {
+        size_t zeros = 0;
+        while (!coder->reading && zeros < count && !values[zeros])
+            zeros++;
+        size_t length = RICE_BLOCK < count ? RICE_BLOCK : count;
+        if (code_bits(coder, zeros >= length / 2 && zeros, 1)) {
+            length = code_count(coder, (uint32_t)zeros);
+            if (!coder_expect(coder, length && length <= count))
+                return;
+            if (coder->reading)
+                memset(values, 0, length * sizeof *values);
+        } else if (!coder->reading) {
+            write_block(coder, values, length);
+        } else if (coder_expect(coder, coder->bit < 8 * (uint64_t)coder->size)) {
+            read_block(coder, values, length);
+        }
+        values += length;
+        count -= length;
+    }
+}
+
+void code_chances(frame_coder *coder, chance *chances, size_t count) {
+    for (size_t i = 0; i < count; i += 4) {
+        bool used = false;
+        for (size_t k = i; k < i + 4 && k < count; k++)
+            used |= chances[k] != 0;
+        used = code_bits(coder, used, 1);
+        for (size_t k = i; k < i + 4 && k < count; k++)
+            chances[k] = (chance)(used ? code_bits(coder, (uint16_t)chances[k], 16) : 0);
+    }
+}

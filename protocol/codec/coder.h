@@ -1,0 +1,178 @@
+/* The bits of a frame. Each `code_` function writes its value when encoding, and reads and returns
+ * it when decoding, so the syntax is written once for both ends. docs/frames.md has the format.
+ *
+ * A frame holds two streams: plain bits from its front, and a range coder's bytes from its back. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they lie");
+
+typedef struct {
+    bool reading;
+    bool damaged, no_memory; /* both stick */
+
+    buffer *plain, *ranged; /* when writing; `ranged` is turned round at the end */
+    uint64_t pending;
+    unsigned pending_bits;
+
+    const uint8_t *data; /* when reading; beyond it are zeros */
+    size_t size, from_back;
+    uint64_t bit;
+
+    uint32_t range, low; /* when reading, `low` is the code less the range's start */
+} frame_coder;
+
+frame_coder coder_for_writing(buffer *plain, buffer *ranged);
+frame_coder coder_for_reading(const uint8_t *data, size_t size);
+
+/* Appends the range coder's bytes to the plain ones. False if there was no memory. */
+bool coder_finish_writing(frame_coder *coder);
+
+/* Whether the two streams ended where they met. */
+bool coder_finish_reading(const frame_coder *coder);
+
+static inline bool coder_is_sound(const frame_coder *coder) {
+    return !coder->damaged && !coder->no_memory;
+}
+
+/* For `if (!coder_expect(coder, what must hold)) return`. */
+static inline bool coder_expect(frame_coder *coder, bool holds) {
+    coder->damaged |= !holds;
+    return holds && coder_is_sound(coder);
+}
+
+static inline bool coder_got_memory(frame_coder *coder, bool got) {
+    coder->no_memory |= !got;
+    return got;
+}
+
+static inline uint32_t zigzag(uint32_t value) {
+    return value << 1 ^ -(value >> 31);
+}
+
+static inline uint32_t unzigzag(uint32_t folded) {
+    return folded >> 1 ^ -(folded & 1);
+}
+
+static inline unsigned bit_length(uint32_t value) {
+    return value ? 32 - (unsigned)__builtin_clz(value) : 0;
+}
+
+/* Twice the place of the highest bit, plus the bit below it. For values from 1 to 2^24, which a
+ * float holds exactly; unlike counting zeros, this vectorises. */
+static inline int32_t half_octave(int32_t value) {
+    float real = (float)value;
+    int32_t bits = 0;
+    memcpy(&bits, &real, sizeof bits);
+    return (bits >> 22) - 254;
+}
+
+/* At least 57 plain bits. */
+static inline uint64_t coder_peek(const frame_coder *coder) {
+    uint64_t word = 0, at = coder->bit / 8;
+    if (at + sizeof word <= coder->size)
+        memcpy(&word, coder->data + at, sizeof word);
+    else if (at < coder->size)
+        memcpy(&word, coder->data + at, coder->size - (size_t)at);
+    return word >> coder->bit % 8;
+}
+
+/* Up to 32 plain bits, lowest first. */
+static inline uint32_t code_bits(frame_coder *coder, uint32_t value, unsigned count) {
+    uint64_t mask = ((uint64_t)1 << count) - 1;
+    if (coder->reading) {
+        value = (uint32_t)(coder_peek(coder) & mask);
+        coder->bit += count;
+        return value;
+    }
+    coder->pending |= (value & mask) << coder->pending_bits;
+    coder->pending_bits += count;
+    if (coder->pending_bits >= 32) {
+        buffer_append(coder->plain, &coder->pending, 4);
+        coder->pending >>= 32;
+        coder->pending_bits -= 32;
+    }
+    return (uint32_t)(value & mask);
+}
+
+/* In plain bits: its length in 6, then the bits below its highest. */
+uint32_t code_count(frame_coder *coder, uint32_t value);
+
+float code_float(frame_coder *coder, float value);
+
+/* Whole bytes among the plain bits. When reading it returns where they are, or NULL. */
+const uint8_t *code_bytes(frame_coder *coder, const void *bytes, size_t size);
+
+/* Signed values in plain bits, by Rice's code; runs of zeros cost next to nothing. */
+void code_values(frame_coder *coder, uint32_t *values, size_t count);
+
+/* How likely a bit is to be 0, in 65536ths, less a half. So zeroed memory is an even chance. */
+typedef int16_t chance;
+void code_chances(frame_coder *coder, chance *chances, size_t count);
+
+enum { CHANCE_INERTIA = 6 };
+
+void coder_carry(frame_coder *coder);
+void coder_shift(frame_coder *coder);
+
+static inline bool code_flag(frame_coder *coder, chance *model, bool flag) {
+    uint32_t zero = (uint32_t)(*model + 32768), bound = (coder->range >> 16) * (zero | 1);
+    if (coder->reading) {
+        flag = coder->low >= bound;
+        coder->low -= flag ? bound : 0;
+    } else if (__builtin_add_overflow(coder->low, flag ? bound : 0, &coder->low)) {
+        coder_carry(coder);
+    }
+    coder->range = flag ? coder->range - bound : bound;
+    zero = flag ? zero - (zero >> CHANCE_INERTIA) : zero + ((65535 - zero) >> CHANCE_INERTIA);
+    *model = (chance)((int32_t)zero - 32768);
+    while (coder->range < 1 << 24)
+        coder_shift(coder);
+    return flag;
+}
+
+typedef struct {
+    chance longer[9], second_bit[3];
+} number_model;
+
+/* Its length as a run of flags, a flag for its second highest bit, and the rest in plain bits. */
+static inline uint32_t code_number(frame_coder *coder, number_model *model, uint32_t value) {
+    unsigned wanted = coder->reading ? 0 : bit_length(value), length = 0;
+    while (length < 32 &&
+           code_flag(coder, &model->longer[length < 8 ? length : 8], length < wanted))
+        length++;
+    if (length < 2)
+        return length;
+    uint32_t second = code_flag(coder, &model->second_bit[length < 4 ? length - 2 : 2],
+                                value >> (length - 2) & 1);
+    return (2 + second) << (length - 2) | (length > 2 ? code_bits(coder, value, length - 2) : 0);
+}
+
+/* Its size as a number, then a plain bit for its sign unless it is 0. */
+static inline uint32_t code_signed(frame_coder *coder, number_model *model, uint32_t value) {
+    uint32_t size = code_number(coder, model, value >> 31 ? -value : value);
+    return size && code_bits(coder, value >> 31, 1) ? -size : size;
+}
+
+/* Defines `name` to call `name_loops`, compiled for AVX2 too where the processor may have that. */
+#define LOOPS static inline __attribute__((always_inline)) void
+#if defined(__x86_64__) && !defined(__AVX2__)
+#define VECTORISE(name, parameters, arguments)                                                     \
+    __attribute__((target("avx2"))) static void name##_avx2 parameters {                           \
+        name##_loops arguments;                                                                    \
+    }                                                                                              \
+    static void name parameters {                                                                  \
+        if (__builtin_cpu_supports("avx2"))                                                        \
+            name##_avx2 arguments;                                                                 \
+        else                                                                                       \
+            name##_loops arguments;                                                                \
+    }
+#else
+#define VECTORISE(name, parameters, arguments)                                                     \
+    static void name parameters {                                                                  \
+        name##_loops arguments;                                                                    \
+    }
+#endif

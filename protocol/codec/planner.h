@@ -1,0 +1,35 @@
+/* The encoder's choices for maps of heights. No decoder needs any of this. */
+#pragma once
+
+#include "codec/heights.h"
+
+/* Least squares for the stencil, over recent frames. The last of each side is the change that it
+ * is to forecast. */
+typedef struct {
+    double products[STENCIL_WEIGHTS + 1][STENCIL_WEIGHTS + 1];
+    uint64_t chance;
+} stencil_fit;
+
+typedef struct {
+    stencil_fit fit;
+    uint32_t weights[STENCIL_WEIGHTS];
+    float analysis[TILE][TILE], turned[TILE][TILE]; /* from cells to cosines, and its transpose */
+    const height_track *track;
+    const uint32_t *values;
+    uint32_t *changed_tiles;
+    size_t changed_count;
+    uint8_t changed[];
+} height_planner;
+
+/* NULL if there is no memory; free it with free. */
+height_planner *planner_create(const height_track *track);
+
+/* Finds the tiles that are no longer within the slack. Rows whose stamp is not above `stamp` are
+ * taken to be. False if there are none. */
+bool planner_look(height_planner *self, const sample_channel *given, uint64_t stamp);
+
+/* After a look that found some. */
+height_choices planner_choose(height_planner *self);
+
+/* stencil.c: learns from the changed tiles. True if `self->weights` are now worth sending. */
+bool stencil_refit(height_planner *self);

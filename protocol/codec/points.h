@@ -1,0 +1,54 @@
+/* Rows of whole numbers that move, such as particles. A filter follows each value's place and speed
+ * to a 32nd of a quantum, so that rounding does not shake its forecast; only the miss is sent. */
+#pragma once
+
+#include "codec/coder.h"
+#include "codec/sample.h"
+
+enum { POINT_LEVELS = 10, POINT_FRACTIONS = 3, POINT_CONTEXTS = POINT_LEVELS * POINT_FRACTIONS };
+enum { POINT_TOKENS = 16 };
+
+/* All of a stream's small channels share these. */
+typedef struct {
+    number_model misses[POINT_LEVELS], runs[3];
+    chance rows_change;
+} point_models;
+
+/* Start from zeros. Arithmetic on values wraps, so it cannot overflow. */
+typedef struct {
+    size_t rows, columns, capacity;
+    bool has_momentum;
+    uint32_t *value, *lead, *speed; /* the last two in 32nds: the forecast move, and the mean one */
+    uint32_t *unrest;               /* of each row: its recent mean miss, in 32nds */
+    uint32_t *ids, next_id;         /* the encoder's are the sample's; a decoder counts its own */
+    uint32_t (*counts)[POINT_TOKENS]; /* of large channels, for each context */
+    uint32_t *misses;                 /* the rest is room to work in */
+    uint8_t *contexts;
+} point_track;
+
+/* Rows at rest at `values`, or at zero for NULL. False if there is no memory. */
+bool points_start(point_track *track, size_t rows, size_t columns, bool has_momentum,
+                  const uint32_t *values, const uint32_t *ids);
+
+/* All that a decoder needs to follow from here. */
+void points_code_state(frame_coder *coder, point_track *track);
+
+/* One frame. `given` is NULL when reading. Rows may come up to a total of `most_rows`. */
+void points_code_update(frame_coder *coder, point_models *models, point_track *track,
+                        const sample_channel *given, size_t most_rows);
+
+void points_free(point_track *track);
+
+/* tokens.c: the first `count` misses by their contexts, and learns from them. */
+void points_code_tokens(frame_coder *coder, point_track *track, size_t count);
+
+/* A context byte is three times a level, plus a fraction. Levels come in pairs, and each pair past
+ * the last sends one more low bit plainly. */
+static inline unsigned point_shift(unsigned context) {
+    return context < 8 * POINT_FRACTIONS ? 0 : context / (2 * POINT_FRACTIONS) - 3;
+}
+
+static inline unsigned point_model_of(unsigned context) {
+    return context < POINT_CONTEXTS ? context
+                                    : context - (point_shift(context) - 1) * 2 * POINT_FRACTIONS;
+}

@@ -1,0 +1,123 @@
+/* Fits the stencil. Each sampled cell counts less the worse it was forecast, so the fit lowers the
+ * bits of most tiles rather than the error at a few shocks. */
+#include "codec/planner.h"
+
+#include <math.h>
+
+enum { SIDE = STENCIL_WEIGHTS + 1, MOST_SAMPLES = 256, SAMPLES_IN_A_TILE = 8 };
+
+#ifndef MEM
+#define MEM 0.9
+#define CALM 30
+#define WORTH 600
+#endif
+static const double MEMORY = MEM, CALM_SQUARE = CALM, RIDGE = 1e-3;
+
+/* About what a stencil takes to send, spread over the frames that it serves. */
+static const double WORTH_SENDING = WORTH;
+
+/* Each set of cells less as many of the last frame's centre, so that any level forecasts itself.
+ * That leaves the first term zero; its weight follows from the others. */
+static void gather(const height_track *track, size_t at, double terms[SIDE]) {
+    ptrdiff_t stride = (ptrdiff_t)track->stride;
+    uint32_t centre = track->frames[1][at];
+    for (int past = 0; past < HEIGHTS_PAST; past++) {
+        const uint32_t *cell = track->frames[past + 1] + at;
+        for (ptrdiff_t a = 0; a <= STENCIL_RADII[past]; a++) {
+            for (ptrdiff_t b = 0; b <= a; b++) {
+                uint32_t eight = cell[a * stride + b] + cell[a * stride - b] +
+                                 cell[-a * stride + b] + cell[-a * stride - b] +
+                                 cell[b * stride + a] + cell[b * stride - a] +
+                                 cell[-b * stride + a] + cell[-b * stride - a] - 8 * centre;
+                *terms++ = (int32_t)eight * (a == 0 ? 0.125 : b == 0 || b == a ? 0.5 : 1);
+            }
+        }
+    }
+}
+
+LOOPS accumulate_loops(stencil_fit *restrict fit, const double *restrict terms, double weight) {
+    for (size_t i = 0; i < SIDE; i++)
+        for (size_t k = 0; k <= i; k++)
+            fit->products[i][k] += weight * terms[i] * terms[k];
+}
+VECTORISE(accumulate, (stencil_fit *restrict fit, const double *restrict terms, double weight),
+          (fit, terms, weight))
+
+static void sample_cells(height_planner *self) {
+    const height_track *track = self->track;
+    stencil_fit *fit = &self->fit;
+    size_t samples = self->changed_count * SAMPLES_IN_A_TILE;
+    samples = samples < MOST_SAMPLES ? samples : MOST_SAMPLES;
+    double kept = pow(MEMORY, (double)samples / MOST_SAMPLES);
+    for (size_t i = 0; i < SIDE; i++)
+        for (size_t k = 0; k <= i; k++)
+            fit->products[i][k] *= kept;
+    while (samples--) {
+        fit->chance = fit->chance * 6364136223846793005U + 1442695040888963407U;
+        uint32_t bits = (uint32_t)(fit->chance >> 32);
+        tile_place place =
+            heights_place(track, self->changed_tiles[(bits >> 8) % self->changed_count]);
+        size_t x = (bits & 15) % place.width, z = (bits >> 4 & 15) % place.height;
+        size_t at = place.at + z * track->stride + x;
+        double terms[SIDE];
+        gather(track, at, terms);
+        size_t row = place.plane * track->rows + place.z + z;
+        double miss = terms[STENCIL_WEIGHTS] =
+            (int32_t)(self->values[row * track->columns + place.x + x] - track->frames[1][at]);
+        for (size_t i = 0; i < STENCIL_WEIGHTS; i++)
+            miss -= terms[i] * (int32_t)self->weights[i] / (1 << STENCIL_SHIFT);
+        accumulate(fit, terms, 1 / (CALM_SQUARE + miss * miss));
+    }
+}
+
+/* By Cholesky's method. The target's row is factored with the rest, which is the forward solve. */
+static bool solve(const stencil_fit *fit, double weights[SIDE]) {
+    double lower[SIDE][SIDE];
+    for (size_t i = 0; i < SIDE; i++) {
+        for (size_t k = 0; k <= i && k < STENCIL_WEIGHTS; k++) {
+            double rest = fit->products[i][k] + (i == k ? RIDGE + 1e-11 * fit->products[i][k] : 0);
+            for (size_t j = 0; j < k; j++)
+                rest -= lower[i][j] * lower[k][j];
+            lower[i][k] = i == k ? sqrt(rest) : rest / lower[k][k];
+        }
+    }
+    bool tame = true;
+    for (size_t i = STENCIL_WEIGHTS; i--;) {
+        weights[i] = lower[STENCIL_WEIGHTS][i];
+        for (size_t k = i + 1; k < STENCIL_WEIGHTS; k++)
+            weights[i] -= lower[k][i] * weights[k];
+        weights[i] /= lower[i][i];
+        tame &= fabs(weights[i]) < 1000;
+    }
+    return tame;
+}
+
+static double squared_miss(const stencil_fit *fit, const uint32_t *weights) {
+    double sum = 0, factors[SIDE];
+    for (size_t i = 0; i < SIDE; i++) {
+        factors[i] = i == STENCIL_WEIGHTS ? -1 : (int32_t)weights[i] / (double)(1 << STENCIL_SHIFT);
+        for (size_t k = 0; k <= i; k++)
+            sum += (i == k ? 1 : 2) * factors[i] * factors[k] * fit->products[i][k];
+    }
+    return sum + 1e-9;
+}
+
+bool stencil_refit(height_planner *self) {
+    sample_cells(self);
+    double solved[SIDE];
+    if (!solve(&self->fit, solved))
+        return false;
+    uint32_t *weight = self->weights, total = 0;
+    for (int past = 0; past < HEIGHTS_PAST; past++) {
+        for (int a = 0; a <= STENCIL_RADII[past]; a++) {
+            for (int b = 0; b <= a; b++, weight++) {
+                *weight = (uint32_t)lrint(solved[weight - self->weights] * (1 << STENCIL_SHIFT));
+                total += *weight * (a == 0 ? 1 : b == 0 || b == a ? 4 : 8);
+            }
+        }
+    }
+    self->weights[0] -= total;
+    double gain = log2(squared_miss(&self->fit, self->track->weights) /
+                       squared_miss(&self->fit, self->weights));
+    return gain * (double)self->changed_count * TILE_CELLS > WORTH_SENDING;
+}

@@ -1,0 +1,165 @@
+/* A finger as a blade. In each substep it lifts the cream that does not fit under it, and lays that
+ * down a stride further on. That leaves a film behind it and a ridge on either side. */
+#pragma once
+
+#include "sim/smear/job.h"
+
+/* The longest stride, and how far out a finger holds cream; in its radii. With a cell to spare they
+ * stay within SMEAR_REACH, so that what is lifted lands on tiles that are awake. */
+#define SMEAR_STRIDE 0.2f
+#define SMEAR_HOLD 1.45f
+
+/* The speed at which cream is squeezed out at the rim. */
+SIM_INLINE float smear_squeeze(grid_touch touch) {
+    return 0.03f * touch.radius +
+           0.2f * sqrtf(touch.move_x * touch.move_x + touch.move_z * touch.move_z);
+}
+
+/* Finger `k` as a substep starts, with its stride as its move. */
+SIM_INLINE grid_touch smear_finger_at(const smear_job *job, uint32_t k, uint32_t substep) {
+    grid_touch touch = job->grid.touches[k];
+    float share = 1 / (float)job->grid.substeps, longest = SMEAR_STRIDE * touch.radius;
+    touch.x += (float)substep * share * touch.move_x;
+    touch.z += (float)substep * share * touch.move_z;
+    touch.move_x = sim_clamp(share * touch.move_x, -longest, longest);
+    touch.move_z = sim_clamp(share * touch.move_z, -longest, longest);
+    return touch;
+}
+
+/* A wave from -1 to 1 with a period of 1, for arguments above -64; finite below. */
+SIM_INLINE float smear_wave(float at) {
+    at += 64;
+    float folded = 2 * fabsf(at - (float)(int32_t)at - 0.5f);
+    return folded * folded * (6 - 4 * folded) - 1;
+}
+
+/* The room under a finger is a thin film with the grooves of the skin, opening toward the rim. */
+SIM_INLINE void smear_place_fingers(const grid_job *grid, grid_span span, grid_note *note) {
+    (void)note;
+    const smear_job *job = (const smear_job *)grid;
+    int32_t row = grid_at(grid->shapes[GRID_CELLS], 0, span.z);
+    float *gap = job->gap + row, *holder = job->holder + row, film = 0.8f * job->full_cover;
+    float cell = grid->cell[0], z = ((float)span.z + 0.5f) * grid->cell[1], open = job->tallest;
+    GRID_EACH (x, span.first, span.end) {
+        gap[x] = open;
+        holder[x] = 0;
+    }
+    for (uint32_t k = 0; k < grid->touch_count; k++) {
+        grid_touch touch = smear_finger_at(job, k, span.substep);
+        grid_span near = grid_within(span, &touch);
+        if (near.first == near.end)
+            continue;
+        float stride = sqrtf(touch.move_x * touch.move_x + touch.move_z * touch.move_z);
+        float per_way = 1 / ((stride + 1e-20f) * touch.radius), number = (float)(k + 1);
+        float side_x = -touch.move_z * per_way, side_z = touch.move_x * per_way;
+        grid_sweep sweep = grid_sweep_of(touch);
+        /* Grooves that the grid is too coarse for are left out. */
+        float cells = touch.radius / sim_at_least(cell, grid->cell[1]);
+        float wide = 0.22f * sim_smoothstep(5, 10, cells),
+              fine = 0.1f * sim_smoothstep(20, 40, cells);
+        float middling = 0.16f * sim_smoothstep(10, 20, cells);
+        GRID_EACH (x, near.first, near.end) {
+            float place = ((float)x + 0.5f) * cell;
+            float across = (place - touch.x) * side_x + (z - touch.z) * side_z;
+            float grooves = wide * smear_wave(1.37f * across + 0.3f) +
+                            middling * smear_wave(3.11f * across) +
+                            fine * smear_wave(5.83f * across + 0.6f);
+            float square =
+                grid_sweep_distance(sweep, place + 0.5f * touch.move_x, z + 0.5f * touch.move_z);
+            float raised = sim_at_least(touch.height - touch.radius * (1 - 0.6f * square), 0);
+            float room =
+                film * (1 + grooves) + raised + 0.3f * touch.radius * square * square * square;
+            float before = gap[x], holding = holder[x];
+            room = square < SMEAR_HOLD * SMEAR_HOLD ? room : open;
+            gap[x] = sim_at_most(room, before);
+            holder[x] = sim_at_least(room < before ? number : 0, holding);
+        }
+    }
+}
+
+/* A stride in cells: whole ones toward the origin, and the rest. */
+typedef struct {
+    int32_t x, z;
+    float rest_x, rest_z;
+} smear_shift;
+
+SIM_INLINE smear_shift smear_shift_of(const grid_job *grid, grid_touch touch) {
+    float x = touch.move_x / grid->cell[0], z = touch.move_z / grid->cell[1];
+    smear_shift shift = {(int32_t)floorf(x), (int32_t)floorf(z), x - floorf(x), z - floorf(z)};
+    return shift;
+}
+
+/* Lifted cream waits in the second set of heights. */
+SIM_INLINE void smear_scrape(const grid_job *grid, grid_span span, grid_note *note) {
+    (void)note;
+    const smear_job *job = (const smear_job *)grid;
+    grid_shape shape = grid->shapes[GRID_CELLS];
+    int32_t row = grid_at(shape, 0, span.z);
+    float *total = job->total[0] + row, *gap = job->gap + row, *holder = job->holder + row;
+    for (uint32_t k = 0; k < grid->touch_count; k++) {
+        grid_span near = grid_within(span, &grid->touches[k]);
+        if (near.first == near.end)
+            continue;
+        smear_shift shift = smear_shift_of(grid, smear_finger_at(job, k, span.substep));
+        float number = (float)(k + 1);
+        /* Cream that would land beyond an edge stays. */
+        bool row_lands = span.z + shift.z >= 0 && span.z + shift.z + 1 < shape.nz;
+        int32_t first = -shift.x, end = row_lands ? shape.nx - 1 - shift.x : first;
+        GRID_EACH (x, near.first, near.end) {
+            float all = total[x], room = gap[x], holding = holder[x];
+            bool own = holding == number, lifts = (x >= first) & (x < end) & (all > room);
+            float share = (all - room) / (all + SMEAR_THINNEST);
+            gap[x] = own ? share : room;
+            total[x] = own & lifts ? room : all;
+            holder[x] = own & !lifts ? 0 : holding;
+        }
+        for (uint32_t color = 0; color < job->colors; color++) {
+            float *height = job->height[0][color] + row, *lifted = job->height[1][color] + row;
+            GRID_EACH (x, near.first, near.end) {
+                float taken = height[x] * gap[x], other = lifted[x];
+                bool own = holder[x] == number;
+                taken = own & (taken > SMEAR_THINNEST) ? taken : 0;
+                lifted[x] = own ? taken : other;
+                height[x] -= taken;
+            }
+        }
+    }
+}
+
+SIM_INLINE float smear_held(const float *lifted, const float *holder, int32_t i, float number) {
+    float value = lifted[i];
+    return holder[i] == number ? value : 0;
+}
+
+SIM_INLINE void smear_lay_down(const grid_job *grid, grid_span span, grid_note *note) {
+    (void)note;
+    const smear_job *job = (const smear_job *)grid;
+    grid_shape shape = grid->shapes[GRID_CELLS];
+    for (uint32_t k = 0; k < grid->touch_count; k++) {
+        grid_span near = grid_within(span, &grid->touches[k]);
+        if (near.first == near.end)
+            continue;
+        smear_shift shift = smear_shift_of(grid, smear_finger_at(job, k, span.substep));
+        if (span.z < shift.z || span.z - shift.z > shape.nz)
+            continue;
+        near.first = grid_clamp(shift.x, near.first, near.end);
+        near.end = grid_clamp(shape.nx + shift.x + 1, near.first, near.end);
+        int32_t back = shift.z * shape.stride + shift.x;
+        const float *holder = job->holder;
+        float number = (float)(k + 1), *total = job->total[0];
+        for (uint32_t color = 0; color < job->colors; color++) {
+            const float *lifted = job->height[1][color];
+            float *height = job->height[0][color];
+            GRID_EACH_CELL (i, shape, near) {
+                int32_t low = i - back, high = low - shape.stride;
+                float a = (1 - shift.rest_x) * smear_held(lifted, holder, low, number) +
+                          shift.rest_x * smear_held(lifted, holder, low - 1, number);
+                float b = (1 - shift.rest_x) * smear_held(lifted, holder, high, number) +
+                          shift.rest_x * smear_held(lifted, holder, high - 1, number);
+                float landed = (1 - shift.rest_z) * a + shift.rest_z * b;
+                height[i] += landed;
+                total[i] += landed;
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+// A ball of white cream in a studio, seen from above. The colour multiplies the cream's own, and is
+// 1 where the ball is level; alpha is the white light that its surface reflects.
+uniform vec2 finish; // the roughness, and the strength of reflections
+
+in vec2 screen;
+out vec4 matcap;
+
+// A rounded panel, in the plane of slopes, which roughness spreads out and dims.
+float panel(vec2 slope, vec2 middle, vec2 half_size) {
+    vec2 along = normalize(middle), place = slope - middle;
+    vec2 past = abs(vec2(dot(place, along), dot(place, vec2(-along.y, along.x)))) - half_size;
+    vec2 inside = 1.0 / (1.0 + exp(min(past / finish.x, 30.0)));
+    return inside.x * inside.y;
+}
+
+void main() {
+    vec2 across = 2.0 * screen - 1.0;
+    across *= min(0.995 / length(across), 1.0);
+    vec3 normal = vec3(across, sqrt(1.0 - dot(across, across)));
+
+    // Light enters cream and leaves nearby, so it wraps past the edge of the shadow.
+    vec3 key = normalize(vec3(-0.5, 0.55, 0.67));
+    float lit = max(dot(normal, key) + 0.3, 0.0) / (key.z + 0.3);
+    vec3 diffuse = vec3(0.56, 0.55, 0.53) * lit + vec3(0.44, 0.45, 0.47) * (0.6 + 0.4 * normal.z);
+
+    vec2 slope = across / normal.z;
+    float reflected = panel(slope, vec2(-0.33, 0.37), vec2(0.11, 0.2)) +
+                      0.35 * panel(slope, vec2(0.72, 0.2), vec2(0.07, 0.34)) +
+                      0.14 * panel(slope, vec2(0.0, -0.7), vec2(0.14, 0.5));
+    matcap = vec4(diffuse, finish.y * (reflected + 0.35 * pow(1.0 - normal.z, 2.0)));
+}

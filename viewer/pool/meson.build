@@ -1,0 +1,1 @@
+renderer_sources += files('renderer.c')

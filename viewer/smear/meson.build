@@ -1,0 +1,1 @@
+renderer_sources += files('keys.c', 'renderer.c')

@@ -1,0 +1,143 @@
+/* Cream on a card. shaders/smear mixes and lights it. */
+#include "relief.h"
+#include "smear/keys.h"
+
+#include <string.h>
+
+/* The three finishes are in the order of smear_finish. */
+enum { SHOW_SHADED, SHOW_SATIN, SHOW_MATTE, SHOW_GLOSS, SHOW_NORMALS, SHOW_ALPHA };
+static const char *const PASSES[] = {"shaded", "satin", "matte", "gloss", "normals", "alpha", NULL};
+
+/* The roughness, and the strength of reflections. */
+static const float FINISHES[][2] = {{0.075f, 0.42f}, {0.2f, 0.16f}, {0.022f, 0.8f}};
+
+enum { MATCAP_SIDE = 256 };
+
+typedef struct {
+    GLuint surface_program, paint_program, matcap_program, shade_program;
+    relief heights, stains;
+    gl_target surface, paint, matcap, shaded;
+    const float *finish; /* that the matcap has */
+} smear_renderer;
+
+static void destroy(void *data) {
+    smear_renderer *self = data;
+    glDeleteProgram(self->surface_program);
+    glDeleteProgram(self->paint_program);
+    glDeleteProgram(self->matcap_program);
+    glDeleteProgram(self->shade_program);
+    relief_free(&self->heights);
+    relief_free(&self->stains);
+    gl_target_free(&self->surface);
+    gl_target_free(&self->paint);
+    gl_target_free(&self->matcap);
+    gl_target_free(&self->shaded);
+}
+
+static bool start(void *data, failure *why) {
+    smear_renderer *self = data;
+    return (self->surface_program = gl_program("common/screen.vert", "smear/surface.frag", why)) &&
+           (self->paint_program = gl_program("common/screen.vert", "smear/paint.frag", why)) &&
+           (self->matcap_program = gl_program("common/screen.vert", "smear/matcap.frag", why)) &&
+           (self->shade_program = gl_program("common/screen.vert", "smear/shade.frag", why)) &&
+           gl_target_fit(&self->matcap, GL_RGBA16F, false, MATCAP_SIDE, MATCAP_SIDE, why);
+}
+
+static bool bounds(const shot *frame, box *subject) {
+    vec2s size = smear_size_of(frame);
+    *subject = (box){{{0, 0, 0}}, {{size.x, 0.01f * glms_vec2_max(size), size.y}}};
+    decant_array heights = shot_find(frame, "height"), stains = shot_find(frame, "stain");
+    return glms_vec2_min(size) > 0 && heights.rank == 3 && heights.shape[1] && heights.shape[2] &&
+           stains.rank == 3 && !memcmp(heights.shape, stains.shape, sizeof stains.shape);
+}
+
+static bool upload(relief *texture, const shot *frame, const char *name, failure *why) {
+    decant_array maps[RELIEF_MOST_MAPS];
+    return relief_upload(texture, maps, relief_split(shot_find(frame, name), maps), why);
+}
+
+static float tallest(const relief *heights) {
+    float most = 0;
+    for (const vec4s *cell = relief_texels(heights), *end = cell + heights->width * heights->height;
+         cell < end; cell++) {
+        float total = cell->x + cell->y + cell->z + cell->w;
+        most = total > most ? total : most;
+    }
+    return most;
+}
+
+static void draw_matcap(smear_renderer *self, const render_job *job) {
+    float own = shot_array(job->frame, "plate", 4).values[3];
+    bool chosen = job->pass >= SHOW_SATIN && job->pass <= SHOW_GLOSS;
+    const float *finish =
+        FINISHES[chosen ? job->pass - SHOW_SATIN : (size_t)glm_clamp(own + 0.5f, 0, 2)];
+    if (finish == self->finish)
+        return;
+    self->finish = finish;
+    gl_draw_into(&self->matcap);
+    glUseProgram(self->matcap_program);
+    gl_set_vec2(self->matcap_program, "finish", finish[0], finish[1]);
+    gl_draw_screen();
+}
+
+/* All that the passes share. OpenGL passes over a uniform that a program lacks. */
+static void use(const smear_renderer *self, const render_job *job, GLuint program, float top) {
+    decant_array colors = shot_array(job->frame, "colors", 3);
+    vec4s palette[RELIEF_MOST_MAPS] = {0};
+    for (size_t i = 0; i < colors.rows && i < RELIEF_MOST_MAPS; i++)
+        palette[i] = glms_vec4(shot_vector(colors, i), 1);
+    /* The matcap's light is at the top left of the picture. */
+    vec2s right = {{job->camera->view.m00, job->camera->view.m20}};
+    stage_use(job->stage, program);
+    relief_use(program, &self->surface, smear_size_of(job->frame), (vec2s){{0, top}}, 0);
+    gl_set_texture(program, "heights", 3, self->heights.texture);
+    gl_set_texture(program, "stains", 4, self->stains.texture);
+    gl_set_float(program, "full_cover",
+                 fmaxf(shot_array(job->frame, "plate", 4).values[2], 1e-12f));
+    gl_set_vec4s(program, "colors", RELIEF_MOST_MAPS, palette[0].raw);
+    gl_set_vec2(program, "toward_light", 0.74f * right.y - 0.67f * right.x,
+                -0.74f * right.x - 0.67f * right.y);
+}
+
+static bool draw(void *data, const render_job *job, failure *why) {
+    smear_renderer *self = data;
+    if (!upload(&self->heights, job->frame, "height", why) ||
+        !upload(&self->stains, job->frame, "stain", why))
+        return false;
+    int width = self->heights.width, height = self->heights.height;
+    if (!gl_target_fit(&self->surface, GL_RGBA16F, false, width, height, why) ||
+        !gl_target_fit(&self->paint, GL_RGBA16F, false, width, height, why) ||
+        !render_fit_supersampled(job, &self->shaded, why))
+        return false;
+    float top = tallest(&self->heights);
+    gl_blend(BLEND_NONE);
+    draw_matcap(self, job);
+
+    gl_draw_into(&self->surface);
+    use(self, job, self->surface_program, top);
+    gl_draw_screen();
+
+    gl_draw_into(&self->paint);
+    use(self, job, self->paint_program, top);
+    gl_draw_screen();
+
+    GLuint program = self->shade_program, given = job->pass == SHOW_SHADED ? job->stage->matcap : 0;
+    gl_draw_into(&self->shaded);
+    use(self, job, program, top);
+    gl_set_texture(program, "paint", 3, self->paint.texture);
+    gl_set_texture(program, "matcap", 4, given ? given : self->matcap.texture);
+    gl_set_float(program, "own_matcap", given ? 0 : 1);
+    gl_set_float(program, "show", job->pass >= SHOW_NORMALS ? (float)(job->pass - SHOW_GLOSS) : 0);
+    gl_draw_screen();
+    gl_copy(&self->shaded, job->out);
+    return true;
+}
+
+static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
+    *radius = glms_vec2_max(smear_size_of(frame)) / 20;
+    return relief_pick(smear_size_of(frame), 0, line, position);
+}
+
+const renderer SMEAR_RENDERER = {
+    "smear", PASSES,      sizeof(smear_renderer), start, destroy, bounds, draw, pick, SMEAR_KEYS,
+    {0, 62}, .flat = true};
