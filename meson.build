@@ -37,7 +37,7 @@ if programs
   subdir('shaders')
   subdir('viewer')
   executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
-  executable('decant', cli_sources, dependencies: client_dep, install: true)
+  executable('decant', cli_sources, dependencies: cli_deps, install: true)
 endif
 if has_viewer
   if get_option('b_sanitize').contains('address')

@@ -39,5 +39,6 @@ wire_lib = static_library('wire',
 )
 wire_dep = declare_dependency(link_with: wire_lib, dependencies: [base_dep, jansson])
 
+subdir('recording')
 subdir('client')
 subdir('cli')

@@ -26,7 +26,10 @@ static void print_help(const flags_program *program) {
         const flag *row = &program->flags[i];
         char form[64];
         snprintf(form, sizeof form, "%s %s", row->name, row->placeholder ? row->placeholder : "");
-        printf("  --%-27s %s\n", form, row->help);
+        if (row->letter)
+            text_append(form, sizeof form, ", -%c", row->letter);
+        if (row->help)
+            printf("  --%-27s %s\n", form, row->help);
     }
     printf("  --%-27s %s\n  --%-27s %s\n", "help", "print this", "version", "print the version");
     if (program->print_more_help)
@@ -65,12 +68,14 @@ static int read_flag(const flags_program *program, int count, char **words, int 
     for (size_t i = 0; i < program->flag_count; i++) {
         const flag *row = &program->flags[i];
         text_hint_offer(&hint, row->name);
-        if (dashes != 2 || strcmp(name, row->name) != 0)
+        bool is_short = dashes == 1 && row->letter && name[0] == row->letter && !name[1];
+        if (!is_short && (dashes != 2 || strcmp(name, row->name) != 0))
             continue;
         if (!row->placeholder && attached)
-            return flags_misuse(program->name, "--%s takes no value", name);
+            return flags_misuse(program->name, "--%s takes no value", row->name);
         if (row->placeholder && !attached && *at + 1 == count)
-            return flags_misuse(program->name, "--%s needs a value: %s", name, row->placeholder);
+            return flags_misuse(program->name, "--%s needs a value: %s", row->name,
+                                row->placeholder);
         *row->value = !row->placeholder ? word : attached ? attached + 1 : words[++*at];
         return FLAGS_GO_ON;
     }
@@ -84,7 +89,7 @@ int flags_parse(const flags_program *program, int *count, char **words) {
     bool flags_ended = false;
     for (int at = 1; at < *count && status == FLAGS_GO_ON; at++) {
         char *word = words[at];
-        if (flags_ended || word[0] != '-' || !word[1]) {
+        if (flags_ended || word[0] != '-' || !word[1] || isdigit((unsigned char)word[1])) {
             words[kept++] = word;
         } else if (!strcmp(word, "--")) {
             flags_ended = true;

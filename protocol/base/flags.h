@@ -10,8 +10,9 @@ enum { EXIT_USAGE = 2, FLAGS_GO_ON = -1 };
 typedef struct {
     const char *name;        /* without the dashes */
     const char *placeholder; /* NULL for a switch */
-    const char *help;
-    const char **value; /* keeps its default unless given; a switch that is on is not NULL */
+    const char *help;        /* NULL leaves it out of --help */
+    const char **value;      /* keeps its default unless given; a switch that is on is not NULL */
+    char letter;             /* for a short form, such as -o; may be 0 */
 } flag;
 
 typedef struct {

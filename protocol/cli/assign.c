@@ -1,4 +1,4 @@
-/* key=value words. */
+/* The values in words: key=value, and those of flags. */
 #include "base/flags.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -53,4 +53,30 @@ int cli_assign(json_t *map, const char *word, const json_t *keys) {
     size_t size = (size_t)(equals - word);
     json_t *value = read_value(equals + 1, cli_text(json_object_getn(keys, word, size), "type"));
     return json_object_setn_new(map, word, size, value) ? cli_fail("out of memory") : FLAGS_GO_ON;
+}
+
+bool cli_read_count(const char *name, const char *text, int64_t least, int64_t most,
+                    int64_t *value) {
+    if (!text || text_to_integer(text, least, most, value))
+        return true;
+    flags_misuse(CLI_PROGRAM, "--%s is \"%.64s\"; it must be a whole number from %lld to %lld",
+                 name, text, (long long)least, (long long)most);
+    return false;
+}
+
+bool cli_read_real(const char *name, const char *text, double least, double most, double *value) {
+    if (!text)
+        return true;
+    char *end = NULL;
+    *value = strtod(text, &end);
+    if (end != text && !*end && *value >= least && *value <= most)
+        return true;
+    flags_misuse(CLI_PROGRAM, "--%s is \"%.64s\"; it must be a number from %g to %g", name, text,
+                 least, most);
+    return false;
+}
+
+bool cli_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strcasecmp(dot, extension);
 }

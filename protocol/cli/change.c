@@ -60,8 +60,7 @@ static json_t *read_definition_file(const char *path, failure *why) {
 
 static json_t *start_definition(const char *what, const json_t *tables, failure *why) {
     static const char *const GROUPS[][2] = {{"kinds", "kind"}, {"presets", "preset"}};
-    const char *extension = strrchr(what, '.');
-    if (strchr(what, '/') || (extension && !strcasecmp(extension, ".json")))
+    if (strchr(what, '/') || cli_has_extension(what, ".json"))
         return read_definition_file(what, why);
     text_hint hint = {.wrong = what};
     failure_no_memory(why);
@@ -97,7 +96,7 @@ static int create(const cli_call *call, const json_t *tables, json_t *definition
     const json_t *preset =
         json_object_get(json_object_get(tables, "presets"), cli_text(definition, "preset"));
     const json_t *keys = table_of(tables, cli_text(preset ? preset : definition, "kind"), "params");
-    int status = call->paused ? cli_assign(definition, "paused=true", NULL) : FLAGS_GO_ON;
+    int status = call->flags.paused ? cli_assign(definition, "paused=true", NULL) : FLAGS_GO_ON;
     for (int i = 1; i < call->count && status == FLAGS_GO_ON; i++)
         status = cli_assigns(call->words[i], "paused")
                      ? cli_assign(definition, call->words[i], NULL)
@@ -105,8 +104,8 @@ static int create(const cli_call *call, const json_t *tables, json_t *definition
     if (status != FLAGS_GO_ON)
         return status;
     json_t *info = ask(call, decant_create_session, definition);
-    status = !info ? EXIT_FAILURE : call->json ? cli_print_json(info, 2) : EXIT_SUCCESS;
-    if (info && !call->json)
+    status = !info ? EXIT_FAILURE : call->flags.json ? cli_print_json(info, 2) : EXIT_SUCCESS;
+    if (info && !call->flags.json)
         printf("%s: %s, %s\n", cli_text(info, "name"), cli_text(info, "kind"),
                json_is_true(json_object_get(info, "paused")) ? "paused" : "running");
     json_decref(info);
@@ -142,8 +141,8 @@ static int command(const cli_call *call, const json_t *tables, const char *kind,
     if (status != FLAGS_GO_ON)
         return status;
     json_t *reply = ask(call, decant_command, message);
-    status = !reply ? EXIT_FAILURE : call->json ? cli_print_json(reply, 0) : EXIT_SUCCESS;
-    if (reply && !call->json)
+    status = !reply ? EXIT_FAILURE : call->flags.json ? cli_print_json(reply, 0) : EXIT_SUCCESS;
+    if (reply && !call->flags.json)
         printf("tick %lld\n", json_integer_value(json_object_get(reply, "tick")));
     json_decref(reply);
     return status;
@@ -167,7 +166,7 @@ int cli_remove(const cli_call *call) {
     decant_error error;
     if (!decant_delete_session(call->client, &error))
         return cli_fail(error.message);
-    printf(call->json ? "{\"deleted\": \"%s\"}\n" : "deleted %s\n",
+    printf(call->flags.json ? "{\"deleted\": \"%s\"}\n" : "deleted %s\n",
            decant_session_name(call->client));
     return EXIT_SUCCESS;
 }

@@ -6,16 +6,22 @@
 
 #define CLI_PROGRAM "decant"
 
+/* As they were typed; NULL if they were not given. */
+typedef struct {
+    const char *json, *token, *paused, *output, *frames, *seconds, *field, *from;
+} cli_flags;
+
 typedef struct {
     decant_client *client;
-    char **words; /* those after the verb and its target */
+    const char *target; /* as it was typed; may be NULL */
+    char **words;       /* those after the verb and its target */
     int count;
-    bool json, paused;
+    cli_flags flags;
 } cli_call;
 
 /* Each returns the exit status. */
 typedef int cli_verb(const cli_call *call);
-cli_verb cli_list, cli_info, cli_new, cli_send, cli_remove, cli_help;
+cli_verb cli_list, cli_info, cli_new, cli_send, cli_remove, cli_help, cli_record, cli_export;
 
 /* Prints the message on standard error, and returns EXIT_FAILURE. */
 int cli_fail(const char *message);
@@ -25,6 +31,29 @@ json_t *cli_read_answer(const char *text, const decant_error *error);
 
 /* Prints a value as JSON and a newline. Returns the exit status. */
 int cli_print_json(const json_t *value, int indent);
+
+/* Shows how far the work has come, on standard error: in place on a terminal, and else as a line
+ * now and then. Calls that come too soon after the last do nothing. */
+void cli_progress(const char *format, ...) PRINTF_LIKE(1);
+
+/* Wipes the progress from a terminal, to make way for other text. */
+void cli_progress_clear(void);
+
+/* Prints a line on standard error. */
+void cli_warn(const char *format, ...) PRINTF_LIKE(1);
+
+/* From now on the first SIGINT, SIGTERM or SIGHUP only makes cli_interrupted true, so that the verb
+ * can tidy up; the same signal again ends the program. */
+void cli_catch_interrupts(void);
+bool cli_interrupted(void);
+
+/* Each reads a flag's value, if `text` is not NULL; or says what is allowed, and returns false. */
+bool cli_read_count(const char *name, const char *text, int64_t least, int64_t most,
+                    int64_t *value);
+bool cli_read_real(const char *name, const char *text, double least, double most, double *value);
+
+/* Whether the path ends in `extension`, such as ".json", in either case. */
+bool cli_has_extension(const char *path, const char *extension);
 
 /* Reads "key=value" into `map`, typed by `keys`, a record's description from /v1/info. A value that
  * does not fit is passed on as text, for the server to refuse in its own words. Returns FLAGS_GO_ON

@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "kinds/kind.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -25,13 +26,52 @@ static const verb VERBS[] = {
     {"info", "TARGET", "show a session and its parameters", cli_info, NEEDS_SESSION, 0, 0},
     {"send", "TARGET OP [key=value]...", "send a command", cli_send, NEEDS_SESSION, 1, INT_MAX},
     {"rm", "TARGET", "delete a session", cli_remove, NEEDS_SESSION, 0, 0},
+    {"record", "TARGET -o FILE.decant [--frames N]", "record every frame", cli_record,
+     NEEDS_SESSION, 0, 0},
+    {"export", "FILE.decant --field FIELD -o OUT.npy|DIR", "write a recorded field to files",
+     cli_export, NO_TARGET, 1, 1},
     {"help", "KIND", "list a kind's parameters, ops and fields", cli_help, NO_TARGET, 1, 1},
 };
 
-static void print_more_help(void) {
-    puts("\nVerbs:");
+typedef struct {
+    const char *name, *placeholder, *help;
+    size_t offset;     /* in cli_flags */
+    const char *verbs; /* those that take it; NULL for all */
+    char letter;
+} verb_flag;
+
+#define IN(member) offsetof(cli_flags, member)
+static const verb_flag FLAGS[] = {
+    {"paused", NULL, "wait for `step` or `resume`", IN(paused), "new"},
+    {"output", "PATH", "where to write", IN(output), "record and export", 'o'},
+    {"field", "FIELD", "one of the frames' arrays, such as position", IN(field), "export"},
+    {"from", "N", "the first frame, counted from 0", IN(from), "export"},
+    {"frames", "N", "stop after this many", IN(frames), "record and export"},
+    {"seconds", "S", "stop after this long", IN(seconds), "record"},
+    {"json", NULL, "print results as JSON", IN(json)},
+    {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", IN(token)},
+};
+
+static const char **value_of(const verb_flag *row, cli_flags *flags) {
+    return (const char **)(void *)((char *)flags + row->offset);
+}
+
+/* No verb's name is a part of another's. */
+static bool takes(const verb *chosen, const verb_flag *row) {
+    return !row->verbs || (chosen && strstr(row->verbs, chosen->name));
+}
+
+static const verb *find_verb(const char *name) {
     for (size_t i = 0; i < COUNT_OF(VERBS); i++)
-        printf("  %-4s %-44s %s\n", VERBS[i].name, VERBS[i].arguments, VERBS[i].help);
+        if (!strcmp(VERBS[i].name, name))
+            return &VERBS[i];
+    return NULL;
+}
+
+static void print_more_help(void) {
+    puts("\nVerbs (`decant VERB --help` lists a verb's own flags):");
+    for (size_t i = 0; i < COUNT_OF(VERBS); i++)
+        printf("  %-6s %-44s %s\n", VERBS[i].name, VERBS[i].arguments, VERBS[i].help);
     puts("\nA TARGET is a session's URL, ws://HOST:PORT/v1/sessions/NAME, or a bare NAME on\n"
          "$DECANT_SERVER or else " ADDRESS_DEFAULT ".\n\nKinds and their presets:");
     for (size_t k = 0; k < KIND_COUNT; k++) {
@@ -43,17 +83,19 @@ static void print_more_help(void) {
          "  decant send tank set gravity=2,-9.81,0");
 }
 
-static int run(const verb *chosen, cli_call *call, const char *token) {
-    decant_client_def def = {.token = token};
+static int run(const verb *chosen, cli_call *call) {
+    decant_client_def def = {.token = call->flags.token};
     bool target_missing = chosen->target == NEEDS_SESSION && !call->count;
     if (chosen->target != NO_TARGET && call->count) {
-        def.target = *call->words++;
+        def.target = call->target = *call->words++;
         call->count--;
     }
     if (target_missing || call->count < chosen->least_words || call->count > chosen->most_words)
         return flags_misuse(CLI_PROGRAM, "usage: decant %s %s", chosen->name, chosen->arguments);
-    if (call->paused && chosen->run != cli_new)
-        return flags_misuse(CLI_PROGRAM, "--paused goes only with new");
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
+        if (*value_of(&FLAGS[i], &call->flags) && !takes(chosen, &FLAGS[i]))
+            return flags_misuse(CLI_PROGRAM, "--%s goes only with %s", FLAGS[i].name,
+                                FLAGS[i].verbs);
     if (chosen->target == NO_TARGET)
         return chosen->run(call);
     decant_error error;
@@ -73,31 +115,36 @@ static int run(const verb *chosen, cli_call *call, const char *token) {
     return status;
 }
 
+/* Every flag is read, wherever the verb stands; --help shows those of a verb that comes first. */
+static int read_flags(int *count, char **words, cli_flags *given) {
+    const verb *first = *count > 1 ? find_verb(words[1]) : NULL;
+    flag flags[COUNT_OF(FLAGS)];
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
+        const verb_flag *row = &FLAGS[i];
+        flags[i] = (flag){row->name, row->placeholder, takes(first, row) ? row->help : NULL,
+                          value_of(row, given), row->letter};
+    }
+    char usage[256] = "Usage: decant VERB [ARGUMENT]... [FLAG]...\n\n"
+                      "Drives, records and load-tests the sessions of a server.";
+    if (first)
+        snprintf(usage, sizeof usage, "Usage: decant %s %s [FLAG]...\n\n%c%s.", first->name,
+                 first->arguments, toupper(*first->help), first->help + 1);
+    flags_program program = {CLI_PROGRAM, usage, first ? NULL : print_more_help,
+                             NULL,        flags, COUNT_OF(flags)};
+    return flags_parse(&program, count, words);
+}
+
 static int find_and_run(int count, char **words) {
-    const char *json = NULL, *paused = NULL, *token = NULL;
-    const flag flags[] = {
-        {"json", NULL, "print results as JSON", &json},
-        {"paused", NULL, "with new: wait for `step` or `resume`", &paused},
-        {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", &token},
-    };
-    flags_program program = {CLI_PROGRAM,
-                             "Usage: decant VERB [ARGUMENT]... [FLAG]...\n\n"
-                             "Creates, inspects and drives the sessions of a server.",
-                             print_more_help,
-                             NULL,
-                             flags,
-                             COUNT_OF(flags)};
-    int status = flags_parse(&program, &count, words);
+    cli_flags flags = {0};
+    int status = read_flags(&count, words, &flags);
     if (status != FLAGS_GO_ON)
         return status;
     text_hint hint = {.wrong = count ? words[0] : ""};
-    for (size_t i = 0; i < COUNT_OF(VERBS); i++) {
-        if (!strcmp(VERBS[i].name, hint.wrong))
-            return run(&VERBS[i],
-                       &(cli_call){NULL, words + 1, count - 1, json != NULL, paused != NULL},
-                       token);
+    const verb *chosen = find_verb(hint.wrong);
+    if (chosen)
+        return run(chosen, &(cli_call){.words = words + 1, .count = count - 1, .flags = flags});
+    for (size_t i = 0; i < COUNT_OF(VERBS); i++)
         text_hint_offer(&hint, VERBS[i].name);
-    }
     if (!count)
         return flags_misuse(CLI_PROGRAM, "a verb is missing: %s", hint.known);
     return flags_misuse(CLI_PROGRAM, "unknown verb \"%s\"; %s", words[0],

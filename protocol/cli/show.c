@@ -34,7 +34,7 @@ int cli_list(const cli_call *call) {
     decant_error error;
     json_t *answer = cli_read_answer(decant_list_sessions(call->client, &error), &error);
     int status = answer ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (answer && call->json)
+    if (answer && call->flags.json)
         status = cli_print_json(answer, 2);
     else if (answer)
         print_table(json_object_get(answer, "sessions"));
@@ -61,7 +61,9 @@ static int print_map(json_t *map, int indent) {
 int cli_info(const cli_call *call) {
     decant_error error;
     json_t *info = cli_read_answer(decant_session_info(call->client, &error), &error);
-    int status = !info ? EXIT_FAILURE : call->json ? cli_print_json(info, 2) : print_map(info, 0);
+    int status = !info              ? EXIT_FAILURE
+                 : call->flags.json ? cli_print_json(info, 2)
+                                    : print_map(info, 0);
     json_decref(info);
     return status;
 }
@@ -111,7 +113,7 @@ int cli_help(const cli_call *call) {
     json_t *kinds = wire_describe_kinds();
     const json_t *described = json_object_get(kinds, kind->name);
     int status = described ? EXIT_SUCCESS : cli_fail("out of memory");
-    if (described && call->json)
+    if (described && call->flags.json)
         status = cli_print_json(described, 2);
     else if (described)
         print_kind(kind, described);

@@ -3,4 +3,8 @@ executable('follow', 'follow.c',
   include_directories: ['../../protocol/client', '../../protocol/codec'],
 )
 
-python_tests += {'client/test_cli.py': []}
+test('recording',
+  executable('test-recording', 'test_recording.c', dependencies: [unit_dep, recording_dep, zlib]),
+)
+
+python_tests += {'client/test_cli.py': [], 'client/test_record.py': []}

@@ -1,0 +1,149 @@
+#include "cli/formats.h"
+
+#include "wire/npy.h"
+
+#include <errno.h>
+#include <math.h>
+#include <png.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "floats are written as they are held");
+
+bool format_npy_start(FILE *file, size_t frames, const decant_array *room) {
+    size_t shape[1 + FORMAT_MOST_RANK] = {frames};
+    memcpy(shape + 1, room->shape, room->rank * sizeof *shape);
+    buffer header = {0};
+    npy_write_header(shape, 1 + room->rank, &header);
+    errno = ENOMEM;
+    bool ok = !header.failed && fwrite(header.data, header.size, 1, file) == 1;
+    buffer_free(&header);
+    return ok;
+}
+
+static size_t size_from(const decant_array *array, size_t axis) {
+    return axis < array->rank ? array->shape[axis] * size_from(array, axis + 1) : 1;
+}
+
+static bool write_padded(FILE *file, const float *values, const decant_array *array,
+                         const decant_array *room, size_t axis) {
+    static const float PADDING = NAN;
+    size_t count = array->shape[axis], stride = size_from(array, axis + 1);
+    size_t room_stride = size_from(room, axis + 1);
+    bool ok = true;
+    if (count && stride && stride == room_stride)
+        ok = fwrite(values, sizeof *values * stride, count, file) == count;
+    else if (!stride)
+        count = 0;
+    else
+        for (size_t i = 0; ok && i < count; i++)
+            ok = write_padded(file, values + i * stride, array, room, axis + 1);
+    for (size_t left = (room->shape[axis] - count) * room_stride; ok && left; left--)
+        ok = fwrite_unlocked(&PADDING, sizeof PADDING, 1, file) == 1;
+    return ok;
+}
+
+bool format_npy_frame(FILE *file, const decant_array *array, const decant_array *room) {
+    return write_padded(file, array->values, array, room, 0);
+}
+
+static uint16_t scale_to(float share, float most) {
+    return (uint16_t)lrintf(fminf(fmaxf(share, 0), 1) * most);
+}
+
+bool format_ply(FILE *file, const decant_array *points, decant_decoder *decoder, int64_t tick) {
+    /* A row for each point, or for each run of them with its length in a fourth column. */
+    decant_array colors;
+    size_t count = size_from(points, 0) / 3;
+    bool each = decant_decoder_array(decoder, "color", &colors) && colors.columns == 3 &&
+                colors.rows == count;
+    bool runs = !each && decant_decoder_array(decoder, "color_runs", &colors) &&
+                colors.columns == 4 && colors.rows;
+    bool ok =
+        fprintf(file,
+                "ply\nformat binary_little_endian 1.0\ncomment tick %lld, in metres, y up\n"
+                "element vertex %zu\nproperty float x\nproperty float y\nproperty float z\n"
+                "%send_header\n",
+                (long long)tick, count,
+                each || runs ? "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+                             : "") > 0;
+    for (size_t i = 0, row = 0, used = 0; ok && i < count; i++, used++) {
+        uint8_t vertex[3 * sizeof(float) + 3];
+        size_t size = 3 * sizeof(float);
+        memcpy(vertex, points->values + 3 * i, size);
+        for (; runs && row + 1 < colors.rows && (float)used >= colors.values[4 * row + 3]; used = 0)
+            row++;
+        for (size_t c = 0; (each || runs) && c < 3; c++)
+            vertex[size++] = (uint8_t)scale_to(colors.values[each ? 3 * i + c : 4 * row + c], 255);
+        ok = fwrite_unlocked(vertex, size, 1, file) == 1;
+    }
+    return ok;
+}
+
+typedef struct {
+    const float *values;
+    size_t width, height, channels;
+    float least, most;
+    int64_t tick;
+} picture;
+
+static void write_picture(png_structp png, png_infop info, const picture *from, uint16_t *row) {
+    char least[32], most[32], tick[32];
+    snprintf(least, sizeof least, "%.9g", from->least);
+    snprintf(most, sizeof most, "%.9g", from->most);
+    snprintf(tick, sizeof tick, "%lld", (long long)from->tick);
+    png_text notes[] = {{PNG_TEXT_COMPRESSION_NONE, "least", least},
+                        {PNG_TEXT_COMPRESSION_NONE, "most", most},
+                        {PNG_TEXT_COMPRESSION_NONE, "tick", tick}};
+    png_set_IHDR(png, info, (png_uint_32)from->width, (png_uint_32)from->height, 16,
+                 from->channels == 3 ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_text(png, info, notes, sizeof notes / sizeof *notes);
+    png_set_compression_level(png, 2);
+    png_write_info(png, info);
+    png_set_swap(png);
+    size_t length = from->width * from->channels;
+    float span = from->most > from->least ? from->most - from->least : 1;
+    for (size_t y = 0; y < from->height; y++) {
+        for (size_t x = 0; x < length; x++)
+            row[x] = scale_to((from->values[y * length + x] - from->least) / span, UINT16_MAX);
+        png_write_row(png, (png_bytep)row);
+    }
+    png_write_end(png, NULL);
+}
+
+static void leave_quietly(png_structp png, png_const_charp message) {
+    (void)message;
+    png_longjmp(png, 1);
+}
+
+static bool try_picture(png_structp png, png_infop info, const picture *from, uint16_t *row) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    write_picture(png, info, from, row);
+    return true;
+}
+
+bool format_png(FILE *file, const decant_array *map, bool is_color, float least, float most,
+                int64_t tick) {
+    static const float NOTHING[3] = {0};
+    picture from = {NOTHING, 1, 1, is_color ? 3 : 1, least, most, tick};
+    if (size_from(map, 0)) { /* PNG has no empty picture */
+        from.values = map->values;
+        from.width = map->shape[map->rank - (is_color ? 2 : 1)];
+        from.height = size_from(map, 0) / (from.width * from.channels);
+    } else {
+        from.least = from.most = 0;
+    }
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, leave_quietly, NULL);
+    png_infop info = png_create_info_struct(png);
+    uint16_t *row = malloc(from.width * from.channels * sizeof *row);
+    errno = info && row ? EINVAL : ENOMEM;
+    png_init_io(png, file);
+    bool ok = info && row && try_picture(png, info, &from, row);
+    int cause = errno;
+    png_destroy_write_struct(&png, &info);
+    free(row);
+    errno = cause;
+    return ok;
+}

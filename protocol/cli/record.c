@@ -1,0 +1,227 @@
+/* decant record. */
+#include "base/clock.h"
+#include "base/flags.h"
+#include "cli/cli.h"
+#include "recording/writer.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A stream has one keyframe, so seek points are taken as a late joiner, on a second websocket. They
+ * are at least LEAST_SPAN frames apart, and further, up to MOST_SPAN, while they would add more
+ * than one part in SEEK_SHARE to the file. */
+enum { LEAST_SPAN = 120, MOST_SPAN = 1200, SEEK_SHARE = 10 };
+
+static const double LOOK_EVERY = 0.1, PING_AFTER = 5, SILENCE_LIMIT = 30;
+
+typedef struct {
+    const cli_call *call;
+    int64_t most_frames;
+    double most_seconds, deadline;
+    const char *subscription;
+    char *description; /* NULL until hello */
+    FILE *file;        /* NULL until the first frame, so that a failure to join harms no old file */
+    recording_writer writer;
+    recording_frame first, last;
+    int64_t gaps, missed;
+
+    decant_client *joiner;
+    bool joining;
+    size_t span_frames, span_bytes; /* since the last place that playing can start from */
+    size_t keyframe_bytes;
+} recorder;
+
+static bool fail_to_write(const recorder *self, failure *why) {
+    return FAIL(why, FAILURE_UNAVAILABLE, "cannot write %.300s: %s", self->call->flags.output,
+                strerror(errno));
+}
+
+static recording_frame stamp_of(const decant_message *frame) {
+    return (recording_frame){frame->tick, frame->seq, frame->time, frame->key, frame->size};
+}
+
+static void restart_span(recorder *self, size_t keyframe_bytes) {
+    self->span_frames = self->span_bytes = 0;
+    self->keyframe_bytes = keyframe_bytes;
+}
+
+/* A join that fails only makes seeking slower. */
+static bool tend_seek_points(recorder *self, failure *why) {
+    bool cheap = self->span_bytes >= SEEK_SHARE * self->keyframe_bytes;
+    if (self->span_frames >= (cheap ? LEAST_SPAN : MOST_SPAN)) {
+        restart_span(self, self->keyframe_bytes);
+        self->joining = decant_connect(self->joiner, NULL) &&
+                        decant_send(self->joiner, "{\"op\": \"subscribe\", \"window\": 1}", NULL);
+    }
+    bool ok = true;
+    while (self->joining) {
+        decant_message message;
+        decant_arrival arrival = decant_receive(self->joiner, 0, &message, NULL);
+        if (arrival == DECANT_NOTHING)
+            break;
+        if (arrival == DECANT_FRAME && message.key) {
+            recording_frame stamp = stamp_of(&message);
+            self->keyframe_bytes = stamp.size;
+            ok = recording_write_seek_point(&self->writer, &stamp, message.data) ||
+                 fail_to_write(self, why);
+        }
+        self->joining = arrival == DECANT_MESSAGE;
+        if (!self->joining)
+            decant_disconnect(self->joiner);
+    }
+    return ok;
+}
+
+static bool begin_file(recorder *self, const recording_frame *first, failure *why) {
+    if (!self->description || !first->key)
+        return FAIL(why, FAILURE_INVALID, "the stream did not start with hello and a keyframe");
+    self->file = fopen(self->call->flags.output, "wb");
+    if (!self->file || !recording_write_start(&self->writer, self->file, self->description))
+        return fail_to_write(self, why);
+    self->first = self->last = *first;
+    self->deadline = clock_seconds() + self->most_seconds;
+    fprintf(stderr, "recording %s from tick %lld\n", decant_session_name(self->call->client),
+            (long long)first->tick);
+    return true;
+}
+
+static bool take_frame(recorder *self, const decant_message *message, failure *why) {
+    recording_frame frame = stamp_of(message);
+    if (!self->file && !begin_file(self, &frame, why))
+        return false;
+    int64_t missed = frame.seq - self->last.seq - 1;
+    if (missed > 0) {
+        self->gaps++;
+        self->missed += missed;
+        cli_warn("a gap: %lld frames are missing between ticks %lld and %lld", (long long)missed,
+                 (long long)self->last.tick, (long long)frame.tick);
+    }
+    self->last = frame;
+    self->span_frames++;
+    self->span_bytes += frame.size;
+    if (frame.key)
+        restart_span(self, frame.size);
+    /* Flushed, so that even a recorder that is killed leaves every frame that it had. */
+    if (!recording_write_frame(&self->writer, &frame, message->data) || fflush(self->file) != 0)
+        return fail_to_write(self, why);
+    cli_progress("frame %llu, tick %lld, %.1f MB", (unsigned long long)self->writer.frame_count,
+                 (long long)frame.tick, (double)self->writer.size * 1e-6);
+    return true;
+}
+
+static bool take_message(recorder *self, const char *text, failure *why) {
+    json_t *message = wire_parse_json(text, strlen(text), why);
+    const char *type = cli_text(message, "type");
+    bool ok = message != NULL;
+    if (!strcmp(type, "hello") && !self->description)
+        ok = (self->description = strdup(text)) || failure_no_memory(why);
+    else if (!strcmp(type, "error"))
+        ok = FAIL(why, FAILURE_INVALID, "%s", cli_text(message, "message"));
+    else if (!strcmp(cli_text(message, "event"), "failed"))
+        cli_warn("in the session: %s", cli_text(message, "message"));
+    json_decref(message);
+    return ok;
+}
+
+static bool is_done(const recorder *self) {
+    return cli_interrupted() || (int64_t)self->writer.frame_count >= self->most_frames ||
+           clock_seconds() >= self->deadline;
+}
+
+static bool follow(recorder *self, failure *why) {
+    decant_client *client = self->call->client;
+    decant_error error;
+    if (!decant_connect(client, &error) || !decant_send(client, self->subscription, &error))
+        return FAIL(why, FAILURE_UNAVAILABLE, "%s", error.message);
+    /* A paused session is silent, so only an unanswered ping shows that the server is gone. */
+    for (double heard = clock_seconds(), pinged = 0; !is_done(self);) {
+        decant_message message;
+        double wait = fmin(self->joining ? 0.002 : LOOK_EVERY, self->deadline - clock_seconds());
+        decant_arrival arrival = decant_receive(client, wait, &message, &error);
+        double now = clock_seconds();
+        heard = arrival == DECANT_NOTHING ? heard : now;
+        if (pinged <= heard && now - heard > PING_AFTER) {
+            pinged = now;
+            decant_send(client, "{\"op\": \"ping\"}", NULL); /* the next receive tells a failure */
+        }
+        if (pinged > heard && now - pinged > SILENCE_LIMIT)
+            return FAIL(why, FAILURE_UNAVAILABLE, "the server has stopped answering");
+        if (arrival == DECANT_CLOSED)
+            return FAIL(why, FAILURE_NOT_FOUND, "%s", error.message);
+        if ((arrival == DECANT_MESSAGE && !take_message(self, message.json, why)) ||
+            (arrival == DECANT_FRAME && !take_frame(self, &message, why)) ||
+            !tend_seek_points(self, why))
+            return false;
+    }
+    return self->file || FAIL(why, FAILURE_UNAVAILABLE, "interrupted before the first frame");
+}
+
+static bool end_file(recorder *self, failure *why) {
+    /* A pipe or a device cannot be synchronised. */
+    bool ok = (recording_write_end(&self->writer) && fflush(self->file) == 0 &&
+               (fsync(fileno(self->file)) == 0 || errno == EINVAL)) ||
+              fail_to_write(self, why);
+    return (fclose(self->file) == 0 || fail_to_write(self, why)) && ok;
+}
+
+static int report(const recorder *self) {
+    json_int_t frames = (json_int_t)self->writer.frame_count;
+    cli_progress_clear();
+    if (!self->call->flags.json) {
+        printf("%lld frames, ticks %lld to %lld, %llu bytes", frames, (long long)self->first.tick,
+               (long long)self->last.tick, (unsigned long long)self->writer.size);
+        if (self->gaps)
+            printf("; %lld frames missed in %lld gaps", (long long)self->missed,
+                   (long long)self->gaps);
+        putchar('\n');
+        return EXIT_SUCCESS;
+    }
+    json_t *result = json_pack(
+        "{sI sI sI sI sI sI}", "frames", frames, "first_tick", (json_int_t)self->first.tick,
+        "last_tick", (json_int_t)self->last.tick, "bytes", (json_int_t)self->writer.size, "gaps",
+        (json_int_t)self->gaps, "frames_missed", (json_int_t)self->missed);
+    int status = cli_print_json(result, 2);
+    json_decref(result);
+    return status;
+}
+
+static int record(recorder *self) {
+    failure why, why_not_ended;
+    cli_catch_interrupts();
+    bool followed = follow(self, &why);
+    if (!self->file)
+        return cli_fail(why.message);
+    bool sound = !ferror(self->file);
+    if (!end_file(self, &why_not_ended) || !sound)
+        return cli_fail(sound ? why_not_ended.message : why.message);
+    /* With no end asked for, the session's own end is the recording's. */
+    bool open_ended = !self->call->flags.frames && !self->call->flags.seconds;
+    if (!followed)
+        cli_warn("the recording ends after %llu frames: %s",
+                 (unsigned long long)self->writer.frame_count, why.message);
+    int status = report(self);
+    return followed || (open_ended && why.code == FAILURE_NOT_FOUND) ? status : EXIT_FAILURE;
+}
+
+int cli_record(const cli_call *call) {
+    recorder self = {.call = call,
+                     .most_frames = INT64_MAX,
+                     .most_seconds = INFINITY,
+                     .deadline = INFINITY,
+                     .subscription = "{\"op\": \"subscribe\"}"};
+    if (!call->flags.output)
+        return flags_misuse(CLI_PROGRAM, "record needs -o FILE.decant");
+    if (!cli_read_count("frames", call->flags.frames, 1, INT32_MAX, &self.most_frames) ||
+        !cli_read_real("seconds", call->flags.seconds, 0.001, 1e7, &self.most_seconds))
+        return EXIT_USAGE;
+    decant_error error;
+    decant_client_def def = {.target = call->target, .token = call->flags.token};
+    self.joiner = decant_client_create(&def, &error);
+    int status = self.joiner ? record(&self) : cli_fail(error.message);
+    decant_client_destroy(self.joiner);
+    free(self.description);
+    return status;
+}
