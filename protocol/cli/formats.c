@@ -22,7 +22,9 @@ bool format_npy_start(FILE *file, size_t frames, const decant_array *room) {
 }
 
 static size_t size_from(const decant_array *array, size_t axis) {
-    return axis < array->rank ? array->shape[axis] * size_from(array, axis + 1) : 1;
+    return axis < array->rank && axis < FORMAT_MOST_RANK
+               ? array->shape[axis] * size_from(array, axis + 1)
+               : 1;
 }
 
 static bool write_padded(FILE *file, const float *values, const decant_array *array,
@@ -33,7 +35,7 @@ static bool write_padded(FILE *file, const float *values, const decant_array *ar
     bool ok = true;
     if (count && stride && stride == room_stride)
         ok = fwrite(values, sizeof *values * stride, count, file) == count;
-    else if (!stride)
+    else if (!stride || axis + 1 == FORMAT_MOST_RANK)
         count = 0;
     else
         for (size_t i = 0; ok && i < count; i++)

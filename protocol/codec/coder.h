@@ -118,20 +118,20 @@ enum { CHANCE_INERTIA = 6 };
 void coder_carry(frame_coder *coder);
 void coder_shift(frame_coder *coder);
 
-static inline bool code_flag(frame_coder *coder, chance *model, bool flag) {
+static inline bool code_flag(frame_coder *coder, chance *model, bool bit) {
     uint32_t zero = (uint32_t)(*model + 32768), bound = (coder->range >> 16) * (zero | 1);
     if (coder->reading) {
-        flag = coder->low >= bound;
-        coder->low -= flag ? bound : 0;
-    } else if (__builtin_add_overflow(coder->low, flag ? bound : 0, &coder->low)) {
+        bit = coder->low >= bound;
+        coder->low -= bit ? bound : 0;
+    } else if (__builtin_add_overflow(coder->low, bit ? bound : 0, &coder->low)) {
         coder_carry(coder);
     }
-    coder->range = flag ? coder->range - bound : bound;
-    zero = flag ? zero - (zero >> CHANCE_INERTIA) : zero + ((65535 - zero) >> CHANCE_INERTIA);
+    coder->range = bit ? coder->range - bound : bound;
+    zero = bit ? zero - (zero >> CHANCE_INERTIA) : zero + ((65535 - zero) >> CHANCE_INERTIA);
     *model = (chance)((int32_t)zero - 32768);
     while (coder->range < 1 << 24)
         coder_shift(coder);
-    return flag;
+    return bit;
 }
 
 typedef struct {

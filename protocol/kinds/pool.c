@@ -64,7 +64,7 @@ static const kind_field FIELDS[] = {
 
 static const kind_preset PRESETS[] = {
     {"bath", "light rain on a tiled basin with two stones in it",
-     "{\"size\": [1.8, 1.2], \"grid\": [240, 160], \"depth\": 0.16, \"rain\": 5, \"damping\": 0.5,"
+     "{\"size\": [1.8, 1.2], \"grid\": [240, 160], \"depth\": 0.16, \"rain\": 14, \"damping\": 0.3,"
      " \"colliders\": ["
      "{\"shape\": \"sphere\", \"position\": [0.48, 0.12, 0.4], \"radius\": 0.14},"
      "{\"shape\": \"box\", \"position\": [1.36, 0.11, 0.8], \"size\": [0.24, 0.22, 0.24],"

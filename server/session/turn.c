@@ -29,7 +29,7 @@ static void publish(const turn_tools *tools, session **batch, size_t count) {
         stream_wait(self, tools->patient);
         if (self->stream_is_stale)
             frame_encoder_restart(&self->stream.encoder);
-        if (self->changed || !self->stream.encoder.kind) {
+        if (self->changed || !self->stream.encoder.started) {
             self->changed = true;
             tools->states[sampled++] = self->state;
         } else {

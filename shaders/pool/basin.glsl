@@ -101,7 +101,7 @@ vec3 thing_color(Hit hit, vec3 at, vec3 direction, float blur, bool sunk, vec3 f
     } else if (hit.thing != RIM) {
         sunlit = sun_reaches(at + 1e-3 * high.w * normal);
     }
-    vec3 skylight = (SKYLIGHT + 0.12 * (1.0 - normal.y)) * open;
+    vec3 skylight = (SKYLIGHT + vec3(0.16, 0.13, 0.09) * (1.0 - normal.y)) * open * (sunk ? 0.8 : 1.0);
     vec3 color = albedo * filtered * (skylight + SUNLIGHT * sunlit * max(dot(normal, toward), 0.0));
     return sunk ? color : mix(color, HORIZON, 0.3 * fresnel(-dot(normal, direction), 0.04));
 }

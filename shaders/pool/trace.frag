@@ -9,20 +9,30 @@ in vec2 screen;
 out vec4 color;
 
 // For each depth of the deepest water, so that a pool of any size has a pool's colour.
-const vec3 ABSORPTION = vec3(0.50, 0.105, 0.06);
-const vec3 SCATTERED = vec3(0.01, 0.12, 0.17);
+const vec3 ABSORPTION = vec3(0.72, 0.2, 0.11);
+const vec3 SCATTERED = vec3(0.005, 0.08, 0.14);
 
+// Weathered boards, which fade into the horizon.
 vec3 ground(vec3 origin, vec3 direction) {
-    vec3 behind = surroundings(origin, direction);
-    vec2 at = origin.xz + direction.xz * (origin.y - low.y) / max(-direction.y, 1e-4);
-    float height = high.y - low.y, shade = 0.0;
-    for (float up = 0.0; up <= 1.0; up += 0.25) {
-        vec2 raised = at + sun.xz / sun.y * height * up;
-        float apart = length(raised - clamp(raised, low.xz, high.xz));
-        shade = max(shade, smoothstep(height * (0.1 + 0.25 * up), 0.0, apart));
-    }
-    float close = exp(-3.0 * length(at - clamp(at, low.xz, high.xz)) / height);
-    return behind * mix(vec3(1.0), vec3(0.45, 0.5, 0.6), shade) * (1.0 - 0.35 * close);
+    float reach = (origin.y - low.y) / max(-direction.y, 1e-4), blur = pixel * reach / max(-direction.y, 0.1);
+    vec2 at = origin.xz + direction.xz * reach, place = at / high.w;
+    float board = floor(17.0 * place.y), along = place.x * 1.3 + 7.0 * hash(vec2(board));
+    vec2 gaps = lines(17.0 * place, vec2(17.0 * blur / high.w), 0.05);
+    float sharp = clamp(1.5 - 300.0 * blur / high.w, 0.0, 1.0);
+    float figure = 0.6 * value_noise(vec2(5.0 * along, 90.0 * place.y)) +
+                   0.4 * mix(0.5, value_noise(vec2(14.0 * along, 380.0 * place.y)), sharp);
+    vec3 wood = mix(vec3(0.30, 0.18, 0.10), vec3(0.58, 0.41, 0.26), 0.55 * figure + 0.4 * hash(vec2(along, board)));
+
+    // The shadow is the outline swept along the sunlight, softer the further it falls.
+    float height = high.y - low.y;
+    vec2 toward = sun.xz / sun.y * height;
+    vec2 a = (low.xz - at) / toward, b = (high.xz - at) / toward, near = min(a, b), far = max(a, b);
+    float enters = max(near.x, near.y), blurred = 0.04 + 0.08 * max(enters, 0.0);
+    float lit = smoothstep(blurred, -blurred, min(min(far.x, far.y), 1.0) - max(enters, 0.0));
+    float open = 1.0 - 0.45 * exp(-2.5 * length(at - clamp(at, low.xz, high.xz)) / height);
+    vec3 color = wood * (1.0 - 0.85 * gaps.y) * (SKYLIGHT * open + SUNLIGHT * sun.y * lit);
+    float far_off = length(at - 0.5 * map_size) / high.w;
+    return mix(color, sky(direction), direction.y >= 0.0 ? 1.0 : smoothstep(1.2, 6.0, far_off));
 }
 
 vec3 water_color(vec3 at, vec3 direction, vec3 normal, float blur) {
@@ -39,10 +49,10 @@ vec3 water_color(vec3 at, vec3 direction, vec3 normal, float blur) {
     mirrored.y = abs(mirrored.y);
     Hit over = meet_basin(at + 1e-4 * high.w * normal, mirrored);
     vec3 above = over.thing == SKY
-                     ? 1.5 * sky(mirrored)
+                     ? 1.8 * sky(mirrored)
                      : thing_color(over, at + over.reach * mirrored, mirrored, 3.0 * blur, false, vec3(1.0));
     if (over.thing == SKY)
-        above += 60.0 * SUNLIGHT * smoothstep(0.990, 0.999, dot(mirrored, sun.xyz));
+        above += 90.0 * SUNLIGHT * smoothstep(0.9988, 0.9998, dot(mirrored, sun.xyz));
     return mix(below, above, fresnel(-dot(direction, normal), 0.035));
 }
 

@@ -50,7 +50,7 @@ static bool start(void *data, failure *why) {
     pbf_renderer *self = data;
     bool ok = true;
     for (size_t i = 0; ok && i < PROGRAM_COUNT; i++)
-        ok = self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why);
+        ok = (self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why)) != 0;
     return ok;
 }
 

@@ -175,4 +175,4 @@ static const renderer_key KEYS[] = {
 
 const renderer POOL_RENDERER = {
     "pool", PASSES,   sizeof(pool_renderer), start, destroy, bounds, draw, pick,
-    KEYS,   {24, 38}, .flat = true};
+    KEYS,   {16, 44}, .flat = true};

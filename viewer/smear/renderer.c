@@ -140,4 +140,4 @@ static bool pick(const shot *frame, ray line, vec3s *position, float *radius) {
 
 const renderer SMEAR_RENDERER = {
     "smear", PASSES,      sizeof(smear_renderer), start, destroy, bounds, draw, pick, SMEAR_KEYS,
-    {0, 62}, .flat = true};
+    {0, 66}, .flat = true};

@@ -83,9 +83,12 @@ typedef struct {
 
 typedef void grid_stage_function(const grid_job *job, grid_span span, grid_note *note);
 
+/* GRID_RUN is how many cells a stage may keep values for on its stack. */
 #ifdef __cplusplus
+enum { GRID_RUN = 1 };
 #define GRID_EACH(i, first, end) for (int32_t i = (first), i##_end = (end); (i) < i##_end; (i)++)
 #else
+enum { GRID_RUN = 256 };
 #ifdef __clang__
 #define GRID_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else

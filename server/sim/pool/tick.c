@@ -6,7 +6,7 @@
 static const double WAVE_COURANT = 0.8, MOST_WAVE_COURANT = 0.86;
 /* Below POOL_MOST_OUTFLOW, so that water can speed up from one tick to the next. */
 static const double FLOW_COURANT = 0.19;
-static const float SHALLOW_LEAD = 0.12f, RIPPLE_LEAD = 0.04f;
+static const float SHALLOW_LEAD = 0.08f, RIPPLE_LEAD = 0.04f;
 
 /* A heightmap cannot hang from a ceiling, so some of gravity always points down. */
 static double downward_gravity(const pool_params *params) {
@@ -86,7 +86,7 @@ static void add_rain(pool_state *state) {
         grid_touch drop = {.x = (float)params->map.size[0] * sim_random(seed, chance),
                            .z = (float)params->map.size[1] * sim_random(seed, chance + 1),
                            .radius = size * radius,
-                           .strength = size * fminf(0.7f * radius, 0.25f * (float)state->level)};
+                           .strength = size * fminf(1.1f * radius, 0.3f * (float)state->level)};
         grid_add_touch(&state->grid, drop, 1);
     }
 }

@@ -7,7 +7,7 @@
 /* The longest stride, and how far out a finger holds cream; in its radii. With a cell to spare they
  * stay within SMEAR_REACH, so that what is lifted lands on tiles that are awake. */
 #define SMEAR_STRIDE 0.2f
-#define SMEAR_HOLD 1.45f
+#define SMEAR_HOLD 1.55f
 
 /* The speed at which cream is squeezed out at the rim. */
 SIM_INLINE float smear_squeeze(grid_touch touch) {
@@ -39,6 +39,8 @@ SIM_INLINE void smear_place_fingers(const grid_job *grid, grid_span span, grid_n
     const smear_job *job = (const smear_job *)grid;
     int32_t row = grid_at(grid->shapes[GRID_CELLS], 0, span.z);
     float *gap = job->gap + row, *holder = job->holder + row, film = 0.8f * job->full_cover;
+    const float *total = job->total[0] + row;
+    float *scratch = job->crossing[0] + row;
     float cell = grid->cell[0], z = ((float)span.z + 0.5f) * grid->cell[1], open = job->tallest;
     GRID_EACH (x, span.first, span.end) {
         gap[x] = open;
@@ -55,24 +57,28 @@ SIM_INLINE void smear_place_fingers(const grid_job *grid, grid_span span, grid_n
         grid_sweep sweep = grid_sweep_of(touch);
         /* Grooves that the grid is too coarse for are left out. */
         float cells = touch.radius / sim_at_least(cell, grid->cell[1]);
-        float wide = 0.22f * sim_smoothstep(5, 10, cells),
-              fine = 0.1f * sim_smoothstep(20, 40, cells);
-        float middling = 0.16f * sim_smoothstep(10, 20, cells);
+        float wide = 0.26f * sim_smoothstep(5, 10, cells),
+              fine = 0.13f * sim_smoothstep(20, 40, cells);
+        float middling = 0.2f * sim_smoothstep(10, 20, cells);
+        /* Two loops, since gcc does not vectorise the whole. `scratch` is free between sweeps. */
+        GRID_EACH (x, near.first, near.end)
+            scratch[x] = grid_sweep_distance(sweep, ((float)x + 0.5f) * cell + 0.5f * touch.move_x,
+                                             z + 0.5f * touch.move_z);
         GRID_EACH (x, near.first, near.end) {
-            float place = ((float)x + 0.5f) * cell;
-            float across = (place - touch.x) * side_x + (z - touch.z) * side_z;
+            float across = (((float)x + 0.5f) * cell - touch.x) * side_x + (z - touch.z) * side_z;
             float grooves = wide * smear_wave(1.37f * across + 0.3f) +
                             middling * smear_wave(3.11f * across) +
                             fine * smear_wave(5.83f * across + 0.6f);
-            float square =
-                grid_sweep_distance(sweep, place + 0.5f * touch.move_x, z + 0.5f * touch.move_z);
+            float square = scratch[x], cube = square * square * square;
             float raised = sim_at_least(touch.height - touch.radius * (1 - 0.6f * square), 0);
             float room =
-                film * (1 + grooves) + raised + 0.3f * touch.radius * square * square * square;
-            float before = gap[x], holding = holder[x];
-            room = square < SMEAR_HOLD * SMEAR_HOLD ? room : open;
-            gap[x] = sim_at_most(room, before);
-            holder[x] = sim_at_least(room < before ? number : 0, holding);
+                film * (1 + grooves) + raised + 0.3f * touch.radius * cube / (1 + 0.5f * cube);
+            /* Its hold on a tall pile fades, so that no edge is cut into that. */
+            float beyond = sim_at_least(square - 0.8f, 0) * (1 / (SMEAR_HOLD * SMEAR_HOLD - 0.8f));
+            room += beyond * beyond * sim_at_least(1.2f * total[x] - room, 0);
+            room = beyond < 1 ? room : open;
+            holder[x] = sim_at_least(room < gap[x] ? number : 0, holder[x]);
+            gap[x] = sim_at_most(room, gap[x]);
         }
     }
 }

@@ -14,8 +14,9 @@ enum { SMEAR_NOTE_SPEED, SMEAR_NOTE_END_ROW, SMEAR_NOTE_ROWS_FROM_END, SMEAR_NOT
 
 enum { SMEAR_COARSE_MULTIPLE = 8 }; /* of the sides of the velocity map */
 
-/* How far a finger acts, in its radii. */
-#define SMEAR_REACH 1.9f
+/* How far a finger acts on cells, and how far it softens cream; in its radii. */
+#define SMEAR_SLUMP_REACH 3.1f
+#define SMEAR_REACH 1.95f
 
 typedef struct {
     grid_job grid;
@@ -24,11 +25,12 @@ typedef struct {
      * Between ticks the two are equal, and `mobility`, `crossing` and `holder` are zero. */
     float *height[2][SMEAR_MOST_COLORS], *total[2];
     float *stain[SMEAR_MOST_COLORS]; /* the greatest cover so far */
-    float *mobility, *drift[2];      /* the velocity map at the cells */
+    float *mobility, *drift[2];      /* what carries the cream, at the cells */
     float *gap, *holder;             /* the room under the lowest finger, and its number from 1 */
     float *crossing[2]; /* the share of a cell that moves through its +x or +z face in a sweep */
 
     float *velocity[2], *coarse[2]; /* the map, and room to work on it */
+    float *surveyed;                /* the height there, near fingers */
     float *sines[2][2];             /* for x and z: modes by places, and places by modes */
     float *gain;                    /* from a mode of the curl to that of the stream function */
     float coarse_cell[2];

@@ -4,7 +4,105 @@
 #include "sim/smear/finger.h"
 #include "sim/smear/velocity.h"
 
-/* Wakes the tiles that a finger can reach, or where the velocity map is fast enough to matter. */
+/* The part of a coarse span within `margin` cells of where a finger makes cream slump. */
+SIM_INLINE grid_span smear_coarse_within(const grid_job *grid, grid_span span,
+                                         const grid_touch *touch, int32_t margin) {
+    grid_shape cells = grid->shapes[GRID_CELLS], coarse = grid->shapes[GRID_COARSE];
+    const smear_job *job = (const smear_job *)grid;
+    grid_touch scaled = *touch;
+    margin += (int32_t)((SMEAR_SLUMP_REACH - SMEAR_REACH) * touch->radius /
+                        sim_at_most(job->coarse_cell[0], job->coarse_cell[1])) +
+              1;
+    scaled.first_x = touch->first_x * coarse.nx / cells.nx - margin;
+    scaled.end_x = touch->end_x * coarse.nx / cells.nx + margin;
+    scaled.first_z = touch->first_z * coarse.nz / cells.nz - margin;
+    scaled.end_z = touch->end_z * coarse.nz / cells.nz + margin;
+    return grid_within(span, &scaled);
+}
+
+/* The height around each coarse cell that is near a finger: a tent over 4 x 4 places. */
+SIM_INLINE void smear_survey(const grid_job *grid, grid_span span, grid_note *note) {
+    (void)note;
+    const smear_job *job = (const smear_job *)grid;
+    grid_shape cells = grid->shapes[GRID_CELLS], coarse = grid->shapes[GRID_COARSE];
+    float per_x = (float)cells.nx / (float)coarse.nx, per_z = (float)cells.nz / (float)coarse.nz;
+    for (uint32_t k = 0; k < grid->touch_count; k++) {
+        grid_span near = smear_coarse_within(grid, span, &grid->touches[k], 1);
+        for (int32_t x = near.first; x < near.end; x++) {
+            float sum = 0;
+            for (int32_t down = 0; down < 4; down++) {
+                float z = ((float)span.z + 0.5f * (float)down - 0.25f) * per_z;
+                const float *line =
+                    job->total[0] + grid_at(cells, 0, grid_clamp((int32_t)z, 0, cells.nz - 1));
+                for (int32_t across = 0; across < 4; across++) {
+                    float place = ((float)x + 0.5f * (float)across - 0.25f) * per_x;
+                    sum += line[grid_clamp((int32_t)place, 0, cells.nx - 1)] *
+                           (down % 3 ? 3.0f : 1) * (across % 3 ? 3.0f : 1);
+                }
+            }
+            job->surveyed[grid_at(coarse, x, span.z)] = sum / 64;
+        }
+    }
+}
+
+/* The velocity of the cream itself, on the coarse grid. Mobile cream follows the map; and around a
+ * finger, where it is soft, piles that are too steep slump. */
+SIM_INLINE void smear_carry(const grid_job *grid, grid_span span, grid_note *note) {
+    (void)note;
+    const float STEEPEST = 0.6f, FIRMING = 0.06f, SPREAD = 0.035f;
+    const smear_job *job = (const smear_job *)grid;
+    grid_shape shape = grid->shapes[GRID_COARSE];
+    int32_t row = grid_at(shape, 0, span.z);
+    const float *map_u = job->velocity[0] + row, *map_v = job->velocity[1] + row;
+    float *u = job->coarse[0] + row, *v = job->coarse[1] + row, still = job->still,
+          mobile = job->mobile;
+    GRID_EACH (x, span.first, span.end) {
+        float mobility =
+            sim_smoothstep(still, mobile, sqrtf(map_u[x] * map_u[x] + map_v[x] * map_v[x]));
+        u[x] = SMEAR_FOLLOWS * mobility * map_u[x];
+        v[x] = SMEAR_FOLLOWS * mobility * map_v[x];
+    }
+    float wide = job->coarse_cell[0], deep = job->coarse_cell[1], narrow = sim_at_most(wide, deep);
+    for (uint32_t k = 0; k < grid->touch_count; k++) {
+        grid_touch touch = grid->touches[k];
+        grid_span near = smear_coarse_within(grid, span, &touch, 0);
+        grid_sweep sweep = grid_sweep_of(touch);
+        /* More than this would overshoot. */
+        float spread =
+            touch.strength * sim_at_most(SPREAD * touch.radius * touch.radius, narrow * narrow);
+        float fastest = smear_squeeze(touch);
+        for (int32_t x = near.first; x < near.end; x++) {
+            const float *height = job->surveyed + row + x;
+            float slope_x = smear_difference(height, x, shape.nx, 1, 1) * 0.5f / wide;
+            float slope_z =
+                smear_difference(height, span.z, shape.nz, shape.stride, 1) * 0.5f / deep;
+            float slope = sqrtf(slope_x * slope_x + slope_z * slope_z) + 1e-9f;
+            float away =
+                grid_sweep_distance(sweep, ((float)x + 0.5f) * wide, ((float)span.z + 0.5f) * deep);
+            float holds = STEEPEST + FIRMING * away,
+                  steep = slope * slope / (slope * slope + holds * holds);
+            float speed = spread * slope * steep * steep / (*height + 2 * slope * narrow);
+            float soft = sim_smoothstep(SMEAR_SLUMP_REACH * SMEAR_SLUMP_REACH, 4, away);
+            float slides =
+                sim_at_least(soft * speed / (1 + speed / fastest) - 0.01f * fastest, 0) / slope;
+            u[x] -= slides * slope_x;
+            v[x] -= slides * slope_z;
+        }
+    }
+}
+
+/* Looks at every fourth cell in and around a tile. A speck that it misses is not carried. */
+SIM_INLINE bool smear_has_cream_near(const smear_job *job, int32_t left, int32_t top) {
+    grid_shape cells = job->grid.shapes[GRID_CELLS];
+    for (int32_t z = top - 6; z < top + GRID_TILE_HEIGHT + 8; z += 4)
+        for (int32_t x = left - 6; x < left + GRID_TILE_WIDTH + 8; x += 4)
+            if (job->total[0][grid_at(cells, grid_clamp(x, 0, cells.nx - 1),
+                                      grid_clamp(z, 0, cells.nz - 1))] > 1e-3f * job->full_cover)
+                return true;
+    return false;
+}
+
+/* Wakes the tiles that a finger can reach, or where cream would be carried. */
 SIM_INLINE void smear_wake(const grid_job *grid, grid_span span, grid_note *note) {
     const smear_job *job = (const smear_job *)grid;
     grid_shape cells = grid->shapes[GRID_CELLS], coarse = grid->shapes[GRID_COARSE];
@@ -18,11 +116,12 @@ SIM_INLINE void smear_wake(const grid_job *grid, grid_span span, grid_note *note
         int32_t last = smear_spline_at(right, cells.nx, coarse.nx).after;
         uint32_t awake = 0;
         for (int32_t z = first_row; z <= last_row; z++) {
-            const float *u = job->velocity[0] + grid_at(coarse, 0, z);
-            const float *v = job->velocity[1] + grid_at(coarse, 0, z);
+            const float *u = job->coarse[0] + grid_at(coarse, 0, z);
+            const float *v = job->coarse[1] + grid_at(coarse, 0, z);
             for (int32_t x = first; x <= last; x++)
-                awake |= u[x] * u[x] + v[x] * v[x] > job->still * job->still;
+                awake |= (u[x] != 0) | (v[x] != 0);
         }
+        awake = awake && smear_has_cream_near(job, left, top);
         for (const grid_touch *touch = grid->touches; touch < grid->touches + grid->touch_count;
              touch++)
             awake |= touch->first_x < right && left < touch->end_x && touch->first_z < bottom &&
@@ -42,8 +141,10 @@ SIM_INLINE void smear_refine(const grid_job *grid, grid_span span, grid_note *no
     smear_spline z = smear_spline_at(span.z, cells.nz, coarse.nz);
     int32_t row = grid_at(cells, 0, span.z);
     float *u = job->drift[0] + row, *v = job->drift[1] + row, *mobility = job->mobility + row;
-    const float *coarse_u = job->velocity[0], *coarse_v = job->velocity[1];
-    float still = job->still, mobile = job->mobile;
+    float *const *maps = job->is_classic ? job->velocity : job->coarse;
+    const float *coarse_u = maps[0], *coarse_v = maps[1];
+    float still = job->is_classic ? job->still : 0,
+          mobile = job->is_classic ? job->mobile : 0.1f * job->still;
     /* Neighbouring cells share the three columns of the map that they lie among. */
     float columns[2][3] = {{0}};
     for (int32_t x = span.first, middle = -1; x < span.end; x++) {
@@ -82,23 +183,26 @@ SIM_INLINE void smear_trace_back(const grid_job *grid, grid_span span, grid_note
     }
 }
 
-/* What drives cream through each face along one axis. The velocity map carries it; a finger
- * squeezes outward what does not fit under it; and around a finger, where it is soft, steep piles
- * slump. */
+/* What drives cream through each face along one axis. It has its own velocity; while it moves, its
+ * crests round off, unless it is a mere film; and a finger squeezes outward what does not fit. */
 SIM_INLINE void smear_drive(const smear_job *job, grid_span span, int axis) {
-    const float STEEPEST = 0.9f, SLUMP = 0.16f, SMOOTHING = 0.08f;
+    const float ROUNDING = 0.24f;
     const grid_job *grid = &job->grid;
     grid_shape shape = grid->shapes[GRID_CELLS];
     int32_t row = grid_at(shape, 0, span.z), next = axis ? shape.stride : 1;
-    int32_t side = axis ? 1 : shape.stride;
-    const float *total = job->total[axis] + row, *mobility = job->mobility + row;
-    const float *drift = job->drift[axis] + row, *gap = job->gap + row;
+    const float *total = job->total[axis] + row;
+    const float *drift = job->drift[axis] + row, *gap = job->gap + row,
+                *mobility = job->mobility + row;
     float *crossing = job->crossing[axis] + row, thin = 1e-3f * job->full_cover;
-    float per_cell = 1 / grid->cell[axis], per_side = 0.25f / grid->cell[!axis];
-    float per_substep = per_cell / (float)grid->substeps;
-    GRID_EACH (x, span.first, span.end)
-        crossing[x] = 0.5f * SMEAR_FOLLOWS * per_substep *
-                      (mobility[x] * drift[x] + mobility[x + next] * drift[x + next]);
+    float per_substep = 1 / (grid->cell[axis] * (float)grid->substeps);
+    float film = 3 * job->full_cover;
+    GRID_EACH (x, span.first, span.end) {
+        float higher = sim_at_least(total[x], total[x + next]);
+        float rounds = 0.5f * ROUNDING * (mobility[x] + mobility[x + next]) * higher /
+                       (higher * higher + film * film);
+        crossing[x] = 0.5f * per_substep * (drift[x] + drift[x + next]) +
+                      rounds * (total[x] - total[x + next]);
+    }
 
     for (uint32_t k = 0; k < grid->touch_count; k++) {
         grid_touch touch = smear_finger_at(job, k, span.substep);
@@ -108,21 +212,12 @@ SIM_INLINE void smear_drive(const smear_job *job, grid_span span, int axis) {
         float off_z = (((float)span.z + (axis ? 1 : 0.5f)) * grid->cell[1] - touch.z) * per_radius;
         float squeeze = smear_squeeze(grid->touches[k]) * per_substep;
         GRID_EACH (x, near.first, near.end) {
-            float off_x = start + (float)x * step, square = off_x * off_x + off_z * off_z;
+            float off_x = start + (float)x * step;
             float here = total[x], there = total[x + next];
             float per_height = 1 / (sim_at_least(here, there) + thin);
             float caught = sim_at_least(0.5f * (here - gap[x] + (there - gap[x + next])), 0);
-            float soft = sim_smoothstep(SMEAR_REACH * SMEAR_REACH, 1.5f, square);
-
-            float fall = (here - there) * per_cell;
-            float side_fall = per_side * (total[x - side] + total[x + next - side] -
-                                          total[x + side] - total[x + next + side]);
-            float steep = sim_clamp(
-                (fall * fall + side_fall * side_fall) * (1 / (STEEPEST * STEEPEST)) - 1, 0, 1);
-            float slides = touch.strength * (SLUMP * steep + SMOOTHING * sim_at_most(square, 1));
             float outward = squeeze * sim_clamp(axis ? off_z : off_x, -1, 1);
-            crossing[x] +=
-                soft * per_height * (caught * (outward - crossing[x]) + slides * (here - there));
+            crossing[x] += per_height * caught * (outward - crossing[x]);
         }
     }
     /* Nothing crosses into a tile that is asleep, or over the edge. */
@@ -162,11 +257,21 @@ SIM_INLINE void smear_sweep(const smear_job *job, grid_span span, int axis) {
     for (uint32_t color = 0; color < job->colors; color++) {
         const float *from = job->height[axis][color];
         float *to = job->height[!axis][color], others = color ? 1 : 0;
-        GRID_EACH_CELL (i, shape, span) {
-            float gain =
-                smear_flux(from, crossing, i - step, step) - smear_flux(from, crossing, i, step);
-            to[i] = sim_at_least(from[i] + gain, 0);
-            total[i] = others * total[i] + to[i];
+        for (int32_t x = span.first; x < span.end; x += GRID_RUN) {
+            int32_t first = grid_at(shape, x, span.z),
+                    count = grid_clamp(span.end - x, 1, GRID_RUN);
+            /* Along a row, the flux out of one cell is that into the next. */
+            float fluxes[GRID_RUN + 1];
+            if (!axis)
+                fluxes[0] = smear_flux(from, crossing, first - 1, 1);
+            GRID_EACH (k, 0, count)
+                fluxes[k + 1] = smear_flux(from, crossing, first + k, step);
+            GRID_EACH (k, 0, count) {
+                int32_t i = first + k;
+                float comes = axis ? smear_flux(from, crossing, i - step, step) : fluxes[k];
+                to[i] = sim_at_least(from[i] + (comes - fluxes[k + 1]), 0);
+                total[i] = others * total[i] + to[i];
+            }
         }
     }
 }
@@ -225,6 +330,8 @@ SIM_INLINE void smear_settle(const grid_job *grid, grid_span span, grid_note *no
     STAGE(smear_restore_x, GRID_COARSE, GRID_BEFORE)                                               \
     STAGE(smear_restore_z, GRID_COARSE, GRID_BEFORE)                                               \
     STAGE(smear_project, GRID_COARSE, GRID_BEFORE)                                                 \
+    STAGE(smear_survey, GRID_COARSE, GRID_BEFORE)                                                  \
+    STAGE(smear_carry, GRID_COARSE, GRID_BEFORE)                                                   \
     STAGE(smear_wake, GRID_TILES, GRID_BEFORE)                                                     \
     STAGE(smear_refine, GRID_AWAKE, GRID_BEFORE)                                                   \
     STAGE(smear_trace_back, GRID_AWAKE, GRID_BEFORE)                                               \

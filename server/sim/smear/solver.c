@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum { PLANES = 3 * SMEAR_MOST_COLORS + 9, MAPS = 2 * SMEAR_MOST_COLORS };
-enum { CELLS_TO_A_COARSE_ONE = 4, LEAST_COARSE_SIDE = 16, MOST_COARSE_SIDE = 128 };
+enum { CELLS_TO_A_COARSE_ONE = 4, LEAST_COARSE_SIDE = 16, MOST_COARSE_SIDE = 96 };
 
 /* Of the longer side: how far the velocity spreads in a tick. */
 static const double DIFFUSION_LENGTH = 0.012;
@@ -29,7 +29,7 @@ static sim_needs measure(const void *values) {
     const heightmap_params *params = values;
     grid_shape square, coarse = coarse_shape(params, &square);
     sim_needs needs = grid_measure(params, PLANES, MAPS);
-    needs.bytes += (double)(sizeof(smear_state) + 9 * grid_plane_bytes(square));
+    needs.bytes += (double)(sizeof(smear_state) + 10 * grid_plane_bytes(square));
     /* With a finger at work. */
     needs.work = coarse.nx * coarse.nz * (10 + 0.1 * (coarse.nx + coarse.nz)) +
                  needs.cells * (1 + sqrt(needs.cells) / 100);
@@ -102,6 +102,7 @@ static bool allocate(sim_context *context, sim_state *base, failure *why) {
            grid_add_planes(context, grid, cells, job->crossing, 2, why) &&
            grid_add_planes(context, grid, square, job->velocity, 2, why) &&
            grid_add_planes(context, grid, square, job->coarse, 2, why) &&
+           grid_add_planes(context, grid, square, &job->surveyed, 1, why) &&
            add_tables(context, state, square, why);
 }
 
