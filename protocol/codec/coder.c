@@ -15,19 +15,9 @@ frame_coder coder_for_reading(const uint8_t *data, size_t size) {
     return coder;
 }
 
-void coder_carry(frame_coder *coder) {
-    for (size_t at = coder->ranged->size; at > 0 && ++coder->ranged->data[at - 1] == 0; at--) {
+void coder_carry(buffer *ranged) {
+    for (size_t at = ranged->size; at > 0 && ++ranged->data[at - 1] == 0; at--) {
     }
-}
-
-void coder_shift(frame_coder *coder) {
-    uint8_t byte = 0;
-    if (!coder->reading)
-        buffer_append(coder->ranged, &(uint8_t){(uint8_t)(coder->low >> 24)}, 1);
-    else if (++coder->from_back <= coder->size)
-        byte = coder->data[coder->size - coder->from_back];
-    coder->low = coder->low << 8 | byte;
-    coder->range <<= 8;
 }
 
 static void align(frame_coder *coder) {
@@ -43,7 +33,7 @@ bool coder_finish_writing(frame_coder *coder) {
     align(coder);
     /* A code that is within the range whatever follows its first two bytes. */
     if (__builtin_add_overflow(coder->low, 0xffff, &coder->low))
-        coder_carry(coder);
+        coder_carry(coder->ranged);
     for (int i = 0; i < FLUSHED_BYTES; i++)
         coder_shift(coder);
     size_t size = coder->ranged->size;
@@ -86,32 +76,38 @@ const uint8_t *code_bytes(frame_coder *coder, const void *bytes, size_t size) {
     return coder_expect(coder, at + size <= coder->size) ? coder->data + at : NULL;
 }
 
-static void write_block(frame_coder *coder, const uint32_t *values, size_t count) {
+/* These two work on a copy of the coder, which can stay in registers. */
+static void write_block(frame_coder *shared, const uint32_t *values, size_t count) {
+    frame_coder coder = *shared;
+    coder.reading = false;
     uint64_t sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += zigzag(values[i]);
     unsigned parameter = 0;
     while (parameter < 31 && (uint64_t)count << (parameter + 1) < sum + count / 2)
         parameter++;
-    code_bits(coder, parameter, 5);
+    code_bits(&coder, parameter, 5);
     for (size_t i = 0; i < count; i++) {
         uint32_t folded = zigzag(values[i]), high = folded >> parameter;
         bool fits = high < RICE_ESCAPE;
-        code_bits(coder, fits ? 1U << high : 0, fits ? high + 1 : RICE_ESCAPE);
-        code_bits(coder, folded, fits ? parameter : 32);
+        code_bits(&coder, fits ? 1U << high : 0, fits ? high + 1 : RICE_ESCAPE);
+        code_bits(&coder, folded, fits ? parameter : 32);
     }
+    *shared = coder;
 }
 
-static void read_block(frame_coder *coder, uint32_t *values, size_t count) {
-    unsigned parameter = code_bits(coder, 0, 5);
+static void read_block(frame_coder *shared, uint32_t *values, size_t count) {
+    unsigned parameter = code_bits(shared, 0, 5);
+    frame_coder coder = *shared;
     for (size_t i = 0; i < count; i++) {
-        uint64_t word = coder_peek(coder);
+        uint64_t word = coder_peek(&coder);
         uint32_t high = (uint32_t)__builtin_ctzll(word | 1U << RICE_ESCAPE);
         bool fits = high < RICE_ESCAPE;
         uint32_t low = (uint32_t)(word >> (high + 1)) & ((1U << parameter) - 1);
         values[i] = unzigzag(fits ? high << parameter | low : (uint32_t)(word >> RICE_ESCAPE));
-        coder->bit += fits ? high + 1 + parameter : RICE_ESCAPE + 32;
+        coder.bit += fits ? high + 1 + parameter : RICE_ESCAPE + 32;
     }
+    shared->bit = coder.bit;
 }
 
 void code_values(frame_coder *coder, uint32_t *values, size_t count) {

@@ -10,6 +10,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they lie");
 
+#define INLINED static inline __attribute__((always_inline))
+
 typedef struct {
     bool reading;
     bool damaged, no_memory; /* both stick */
@@ -71,7 +73,7 @@ static inline int32_t half_octave(int32_t value) {
 }
 
 /* At least 57 plain bits. */
-static inline uint64_t coder_peek(const frame_coder *coder) {
+INLINED uint64_t coder_peek(const frame_coder *coder) {
     uint64_t word = 0, at = coder->bit / 8;
     if (at + sizeof word <= coder->size)
         memcpy(&word, coder->data + at, sizeof word);
@@ -81,7 +83,7 @@ static inline uint64_t coder_peek(const frame_coder *coder) {
 }
 
 /* Up to 32 plain bits, lowest first. */
-static inline uint32_t code_bits(frame_coder *coder, uint32_t value, unsigned count) {
+INLINED uint32_t code_bits(frame_coder *coder, uint32_t value, unsigned count) {
     uint64_t mask = ((uint64_t)1 << count) - 1;
     if (coder->reading) {
         value = (uint32_t)(coder_peek(coder) & mask);
@@ -91,7 +93,7 @@ static inline uint32_t code_bits(frame_coder *coder, uint32_t value, unsigned co
     coder->pending |= (value & mask) << coder->pending_bits;
     coder->pending_bits += count;
     if (coder->pending_bits >= 32) {
-        buffer_append(coder->plain, &coder->pending, 4);
+        buffer_append(coder->plain, &(uint32_t){(uint32_t)coder->pending}, 4);
         coder->pending >>= 32;
         coder->pending_bits -= 32;
     }
@@ -115,16 +117,25 @@ void code_chances(frame_coder *coder, chance *chances, size_t count);
 
 enum { CHANCE_INERTIA = 6 };
 
-void coder_carry(frame_coder *coder);
-void coder_shift(frame_coder *coder);
+void coder_carry(buffer *ranged);
 
-static inline bool code_flag(frame_coder *coder, chance *model, bool bit) {
+INLINED void coder_shift(frame_coder *coder) {
+    uint8_t byte = 0;
+    if (!coder->reading)
+        buffer_append(coder->ranged, &(uint8_t){(uint8_t)(coder->low >> 24)}, 1);
+    else if (++coder->from_back <= coder->size)
+        byte = coder->data[coder->size - coder->from_back];
+    coder->low = coder->low << 8 | byte;
+    coder->range <<= 8;
+}
+
+INLINED bool code_flag(frame_coder *coder, chance *model, bool bit) {
     uint32_t zero = (uint32_t)(*model + 32768), bound = (coder->range >> 16) * (zero | 1);
     if (coder->reading) {
         bit = coder->low >= bound;
         coder->low -= bit ? bound : 0;
     } else if (__builtin_add_overflow(coder->low, bit ? bound : 0, &coder->low)) {
-        coder_carry(coder);
+        coder_carry(coder->ranged);
     }
     coder->range = bit ? coder->range - bound : bound;
     zero = bit ? zero - (zero >> CHANCE_INERTIA) : zero + ((65535 - zero) >> CHANCE_INERTIA);
@@ -139,8 +150,10 @@ typedef struct {
 } number_model;
 
 /* Its length as a run of flags, a flag for its second highest bit, and the rest in plain bits. */
-static inline uint32_t code_number(frame_coder *coder, number_model *model, uint32_t value) {
-    unsigned wanted = coder->reading ? 0 : bit_length(value), length = 0;
+INLINED uint32_t code_number(frame_coder *coder, number_model *model, uint32_t value) {
+    if (!code_flag(coder, &model->longer[0], value != 0))
+        return 0;
+    unsigned wanted = coder->reading ? 0 : bit_length(value), length = 1;
     while (length < 32 &&
            code_flag(coder, &model->longer[length < 8 ? length : 8], length < wanted))
         length++;
@@ -152,13 +165,13 @@ static inline uint32_t code_number(frame_coder *coder, number_model *model, uint
 }
 
 /* Its size as a number, then a plain bit for its sign unless it is 0. */
-static inline uint32_t code_signed(frame_coder *coder, number_model *model, uint32_t value) {
+INLINED uint32_t code_signed(frame_coder *coder, number_model *model, uint32_t value) {
     uint32_t size = code_number(coder, model, value >> 31 ? -value : value);
     return size && code_bits(coder, value >> 31, 1) ? -size : size;
 }
 
 /* Defines `name` to call `name_loops`, compiled for AVX2 too where the processor may have that. */
-#define LOOPS static inline __attribute__((always_inline)) void
+#define LOOPS INLINED void
 #if defined(__x86_64__) && !defined(__AVX2__)
 #define VECTORISE(name, parameters, arguments)                                                     \
     __attribute__((target("avx2"))) static void name##_avx2 parameters {                           \

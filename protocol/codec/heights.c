@@ -37,7 +37,7 @@ bool heights_start(height_track *track, sample_shape shape, const uint32_t *valu
     track->stride = track->across * TILE + 2 * STENCIL_REACH;
     track->plane_size = track->stride * (track->down * TILE + 2 * STENCIL_REACH);
     size_t frame_size = track->planes * track->plane_size, tiles = tile_count(track);
-    size_t words = (HEIGHTS_PAST + 1) * frame_size + tiles;
+    size_t words = (HEIGHTS_PAST + 2) * frame_size + tiles;
     uint32_t *memory = track->memory =
         calloc(words * sizeof *memory + sizeof *track->models + tiles, 1);
     if (!memory)
@@ -45,6 +45,7 @@ bool heights_start(height_track *track, sample_shape shape, const uint32_t *valu
     for (size_t i = 0; i <= HEIGHTS_PAST; i++)
         track->frames[i] =
             memory + i * frame_size + (frame_size ? STENCIL_REACH * (track->stride + 1) : 0);
+    track->corrections = track->frames[HEIGHTS_PAST] + frame_size;
     track->forecasts = memory + words - tiles;
     track->models = (height_models *)(memory + words);
     track->held_for = (uint8_t *)(track->models + 1);
@@ -111,34 +112,44 @@ tile_place heights_place(const height_track *track, size_t number) {
     return place;
 }
 
-static size_t band_of(tile_basis basis, size_t diagonal) {
-    return basis != TILE_COSINES
-               ? 5U
-               : 0U + (diagonal > 0) + (diagonal > 2) + (diagonal > 6) + (diagonal > 12);
+static inline size_t level_of(int32_t near) {
+    static const uint8_t LEVELS[32] = {0, 1, 2, 3, 4, 4, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7,
+                                       8, 8, 8, 8, 8, 8, 8, 8, 9, 9, 9, 9, 9, 9, 9, 9};
+    return near < 32     ? LEVELS[near]
+           : near < 1024 ? 4 + bit_length((uint32_t)near)
+                         : NUMBER_LEVELS - 1;
 }
 
-/* Row by row within the diagonals. The sizes of six neighbours choose each number's model. */
-static void code_numbers(frame_coder *coder, height_models *models, tile_plan *plan) {
+/* Row by row within the diagonals. The sizes of six neighbours choose each number's model. It works
+ * on a copy of the coder, which can stay in registers. */
+INLINED void code_numbers(frame_coder *shared, bool reading, height_models *models,
+                          tile_plan *plan) {
     enum { PAD = 2, WIDTH = TILE + PAD + 1, MOST_SIZE = 1 << 12 };
-    int32_t sizes[(TILE + PAD) * WIDTH] = {0};
-    if (coder->reading)
+    static const uint8_t BANDS[2 * TILE] = {0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4, 4, 4,
+                                            4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4};
+    frame_coder coder = *shared;
+    coder.reading = reading;
+    int16_t sizes[(TILE + PAD) * WIDTH] = {0};
+    size_t diagonals = plan->diagonals, basis = plan->basis;
+    if (reading)
         memset(plan->numbers, 0, sizeof plan->numbers);
-    for (size_t v = 0; v < TILE && v < plan->diagonals; v++) {
-        for (size_t u = 0; u < TILE && u + v < plan->diagonals; u++) {
-            int32_t *at = sizes + (v + PAD) * WIDTH + u + PAD;
-            int32_t near = 2 * (at[-1] + at[-WIDTH]) + at[-WIDTH - 1] + at[-WIDTH + 1] + at[-2] +
+    for (size_t v = 0; v < TILE && v < diagonals; v++) {
+        int16_t *at = sizes + (v + PAD) * WIDTH + PAD;
+        int32_t before = 0, earlier = 0;
+        for (size_t u = 0; u < TILE && u + v < diagonals; u++, at++) {
+            int32_t near = 2 * (before + at[-WIDTH]) + at[-WIDTH - 1] + at[-WIDTH + 1] + earlier +
                            at[-2 * WIDTH];
-            near = u && v ? near : 2 * near;
-            int32_t level = near < 3 ? near : half_octave(near);
-            level = level < 10 ? level : level < 20 ? 5 + level / 2 : NUMBER_LEVELS - 1;
-            uint32_t number =
-                code_signed(coder, &models->numbers[band_of(plan->basis, u + v)][level],
-                            plan->numbers[v * TILE + u]);
+            number_model *band = models->numbers[basis == TILE_COSINES ? BANDS[u + v] : 4 + basis];
+            uint32_t number = code_signed(&coder, &band[level_of(u && v ? near : 2 * near)],
+                                          plan->numbers[v * TILE + u]);
             plan->numbers[v * TILE + u] = number;
             number = number >> 31 ? -number : number;
-            *at = number < MOST_SIZE ? (int32_t)number : MOST_SIZE;
+            earlier = before;
+            before = number < MOST_SIZE ? (int32_t)number : MOST_SIZE;
+            *at = (int16_t)before;
         }
     }
+    *shared = coder;
 }
 
 static void code_fixes(frame_coder *coder, height_models *models, tile_plan *plan) {
@@ -168,22 +179,30 @@ static void code_plan(frame_coder *coder, height_models *models, tile_plan *plan
                       tile_history *last, uint32_t earlier_forecast) {
     size_t context =
         2 * (last->forecast == TILE_FROM_STENCIL) + (earlier_forecast == TILE_FROM_STENCIL);
-    plan->forecast =
-        code_flag(coder, &models->uses_stencil[context], plan->forecast == TILE_FROM_STENCIL)
-            ? TILE_FROM_STENCIL
-            : TILE_FROM_LAST;
-    if (!code_flag(coder, &models->bases[last->basis], plan->basis != TILE_COSINES))
+    if (code_flag(coder, &models->uses_stencil[context], plan->forecast == TILE_FROM_STENCIL))
+        plan->forecast = TILE_FROM_STENCIL;
+    else if (code_flag(coder, &models->uses_nothing[last->forecast == TILE_FROM_NOTHING],
+                       plan->forecast == TILE_FROM_NOTHING))
+        plan->forecast = TILE_FROM_NOTHING;
+    else
+        plan->forecast = TILE_FROM_LAST;
+    context = plan->forecast == TILE_FROM_NOTHING ? TILE_TRACED : last->basis;
+    if (!code_flag(coder, &models->bases[context], plan->basis != TILE_COSINES))
         plan->basis = TILE_COSINES;
     else
-        plan->basis = code_flag(coder, &models->bases[3], plan->basis == TILE_SLOPED_STEPS)
-                          ? TILE_SLOPED_STEPS
-                          : TILE_STEPS;
+        plan->basis = code_flag(coder, &models->bases[3], plan->basis == TILE_TRACED) ? TILE_TRACED
+                                                                                      : TILE_STEPS;
+    for (size_t tap = 0; plan->basis == TILE_TRACED && tap < TRACE_TAPS; tap++)
+        plan->taps[tap] =
+            code_signed(coder, &models->taps[tap], coder->reading ? 0 : plan->taps[tap]);
     context = (last->diagonals > 2) + (last->diagonals > 7) + (last->diagonals > 15);
-    plan->diagonals = code_number(coder, &models->diagonals[plan->basis != TILE_COSINES][context],
-                                  plan->diagonals);
+    plan->diagonals = code_number(coder, &models->diagonals[plan->basis][context], plan->diagonals);
     if (!coder_expect(coder, plan->diagonals < 2 * TILE))
         return;
-    code_numbers(coder, models, plan);
+    if (coder->reading)
+        code_numbers(coder, true, models, plan);
+    else
+        code_numbers(coder, false, models, plan);
     if (plan->basis == TILE_COSINES)
         code_fixes(coder, models, plan);
     else
@@ -191,30 +210,51 @@ static void code_plan(frame_coder *coder, height_models *models, tile_plan *plan
     *last = (tile_history){plan->diagonals, plan->basis, plan->forecast};
 }
 
-static void store(height_track *track, tile_place place, const uint32_t *cells, size_t stride) {
-    for (size_t z = 0; z < place.height; z++)
-        memcpy(track->frames[0] + place.at + z * track->stride, cells + z * stride,
-               place.width * sizeof *cells);
+static void store(const height_track *track, tile_place place, const uint32_t *cells, size_t stride,
+                  uint32_t *frame) {
+    for (size_t z = 0; z < place.height; z++) {
+        uint32_t *row = frame + place.at + z * track->stride;
+        if (place.width == TILE) /* a fixed size is copied in line */
+            memcpy(row, cells + z * stride, TILE * sizeof *cells);
+        else
+            memcpy(row, cells + z * stride, place.width * sizeof *cells);
+    }
+}
+
+static void rebuild(const height_track *track, tile_place place, tile_plan *plan,
+                    tile_cells *cells) {
+    heights_forecast(track, place, plan->forecast, cells->forecast);
+    memcpy(cells->corrected, cells->forecast, sizeof cells->forecast);
+    if (plan->basis == TILE_TRACED) {
+        tile_trace trace;
+        heights_start_trace(track, place, plan->forecast, &trace);
+        heights_trace(place, &trace, plan, NULL, cells->corrected);
+    } else {
+        heights_correct(plan, cells->corrected);
+    }
 }
 
 static void code_tile(frame_coder *coder, height_track *track, const height_choices *choices,
                       tile_place place, tile_history *last) {
     tile_plan plan;
-    uint32_t cells[TILE_CELLS];
+    tile_cells cells;
     plan.forecast = TILE_HELD;
     plan.basis = TILE_COSINES;
     plan.diagonals = plan.fix_count = 0;
     if (choices)
-        choices->plan(choices->data, place, &plan, cells);
+        choices->plan(choices->data, place, &plan, &cells);
     code_plan(coder, track->models, &plan, last, track->forecasts[place.number]);
     if (!coder_is_sound(coder))
         return;
-    if (!choices) {
-        heights_forecast(track, place, plan.forecast, cells);
-        heights_correct(&plan, cells);
+    if (!choices)
+        rebuild(track, place, &plan, &cells);
+    heights_fix(&plan, cells.corrected);
+    store(track, place, cells.corrected, TILE, track->frames[0]);
+    if (plan.forecast == TILE_FROM_STENCIL) {
+        for (size_t i = 0; i < TILE_CELLS; i++)
+            cells.corrected[i] -= cells.forecast[i];
+        store(track, place, cells.corrected, TILE, track->corrections);
     }
-    heights_fix(&plan, cells);
-    store(track, place, cells, TILE);
     track->forecasts[place.number] = plan.forecast;
     track->held_for[place.number] = 0;
 }
@@ -243,7 +283,7 @@ static bool code_band(frame_coder *coder, height_track *track, const height_choi
         track->forecasts[number] = TILE_HELD;
         if (track->held_for[number] < HEIGHTS_PAST) {
             tile_place place = heights_place(track, number);
-            store(track, place, track->frames[1] + place.at, track->stride);
+            store(track, place, track->frames[1] + place.at, track->stride, track->frames[0]);
             track->held_for[number]++;
             written = true;
         }

@@ -9,29 +9,17 @@ enum { TILE = 16, TILE_CELLS = TILE * TILE, HEIGHTS_MOST_SIDE = 2048 };
 
 /* The stencil has a weight for each set of cells that mirrors and turns make alike, in each of the
  * past frames. */
-#ifndef R0
-#define R0 4
-#define R1 4
-#define R2 2
-#define PAST 3
-#endif
-enum { HEIGHTS_PAST = PAST, STENCIL_REACH = R0, STENCIL_SHIFT = 14 };
-static const int STENCIL_RADII[3] = {R0, R1, R2};
-enum {
-    STENCIL_WEIGHTS =
-        (R0 + 1) * (R0 + 2) / 2 + (R1 + 1) * (R1 + 2) / 2 + (PAST > 2) * (R2 + 1) * (R2 + 2) / 2
-};
+enum { HEIGHTS_PAST = 3, STENCIL_REACH = 4, STENCIL_WEIGHTS = 15 + 10 + 3, STENCIL_SHIFT = 14 };
+static const int STENCIL_RADII[HEIGHTS_PAST] = {STENCIL_REACH, 3, 1};
 
-typedef enum { TILE_HELD, TILE_FROM_LAST, TILE_FROM_STENCIL, TILE_FORECASTS } tile_forecast;
+typedef enum { TILE_HELD, TILE_FROM_LAST, TILE_FROM_STENCIL, TILE_FROM_NOTHING } tile_forecast;
 
-/* What a tile's numbers are: cosines' sizes, or steps for each cell, plain or against a slope. */
-typedef enum { TILE_COSINES, TILE_STEPS, TILE_SLOPED_STEPS } tile_basis;
+/* What a tile's numbers are: the sizes of cosines, or a step for each cell. Traced steps are
+ * against a guess from the cells before, which follows edges. */
+typedef enum { TILE_COSINES, TILE_STEPS, TILE_TRACED } tile_basis;
 
-#ifndef CS
-#define CS 7
-#define FS 5
-#endif
-enum { COSINE_STEP = CS, CELL_STEP = 2 * HEIGHT_SLACK + 1, FIX_STEP = FS };
+enum { COSINE_STEP = 9, CELL_STEP = 2 * HEIGHT_SLACK + 1, FIX_STEP = 6 };
+enum { TRACE_TAPS = 5, TRACE_SHIFT = 5 };
 
 /* All that a frame says of a tile. */
 typedef struct {
@@ -39,15 +27,16 @@ typedef struct {
     tile_basis basis;
     uint32_t diagonals; /* the numbers beyond these are zero */
     uint32_t numbers[TILE_CELLS];
+    uint32_t taps[TRACE_TAPS];
     uint32_t fix_count, fixes[TILE_CELLS];
     uint8_t fix_places[TILE_CELLS]; /* rising */
 } tile_plan;
 
-enum { NUMBER_LEVELS = 16, NUMBER_BANDS = 6 };
+enum { NUMBER_LEVELS = 16, NUMBER_BANDS = 7 };
 
 typedef struct {
-    chance band_changes[2], changes[8], uses_stencil[4], bases[4], new_stencil;
-    number_model weights, diagonals[2][4], fix_counts[3], fix_gaps[4], fixes[2];
+    chance band_changes[2], changes[8], uses_stencil[4], uses_nothing[2], bases[4], new_stencil;
+    number_model weights, taps[TRACE_TAPS], diagonals[3][4], fix_counts[3], fix_gaps[4], fixes[2];
     number_model numbers[NUMBER_BANDS][NUMBER_LEVELS];
 } height_models;
 
@@ -58,8 +47,9 @@ typedef struct {
     size_t stride, plane_size; /* with a mirrored border for the stencil */
     /* The frame being made, and then those before it. All point at the first cell. */
     uint32_t *frames[HEIGHTS_PAST + 1];
-    uint32_t *forecasts; /* of each tile, in the last frame */
-    uint8_t *held_for;   /* frames, up to HEIGHTS_PAST: past that, all its copies are equal */
+    uint32_t *corrections; /* laid out as a frame: what was added to the stencil in this one */
+    uint32_t *forecasts;   /* of each tile, in the last frame */
+    uint8_t *held_for;     /* frames, up to HEIGHTS_PAST: past that, all its copies are equal */
     uint32_t weights[STENCIL_WEIGHTS];
     height_models *models;
     void *memory;
@@ -81,12 +71,16 @@ typedef struct {
 
 tile_place heights_place(const height_track *track, size_t number);
 
+typedef struct {
+    uint32_t forecast[TILE_CELLS], corrected[TILE_CELLS]; /* the latter lacks only the fixes */
+} tile_cells;
+
 /* The encoder's part in an update. */
 typedef struct {
     const uint8_t *changed;  /* a flag for each tile */
     const uint32_t *weights; /* a new stencil, or NULL */
-    /* Plans a changed tile, and gives its cells as heights_forecast and heights_correct would. */
-    void (*plan)(const void *data, tile_place place, tile_plan *plan, uint32_t cells[TILE_CELLS]);
+    /* Plans a changed tile, and gives its cells as a decoder will have them. */
+    void (*plan)(const void *data, tile_place place, tile_plan *plan, tile_cells *cells);
     const void *data;
 } height_choices;
 
@@ -96,14 +90,31 @@ void heights_code_update(frame_coder *coder, height_track *track, const height_c
 /* tiles.c */
 void heights_forecast(const height_track *track, tile_place place, tile_forecast forecast,
                       uint32_t cells[TILE_CELLS]);
-/* Adds what the plan's numbers say, and raises to zero; the fixes come after. */
+/* Adds cosines or plain steps to the forecast, and raises to zero. The fixes come after. */
 void heights_correct(const tile_plan *plan, uint32_t cells[TILE_CELLS]);
 void heights_fix(const tile_plan *plan, uint32_t cells[TILE_CELLS]);
 
+/* A tile's cells less their forecast, with two rows above, two columns before and one after. */
+enum { TRACE_WIDTH = TILE + 3, TRACE_START = 2 * TRACE_WIDTH + 2 };
+typedef struct {
+    uint32_t misses[(TILE + 2) * TRACE_WIDTH];
+} tile_trace;
+
+static const int TRACE_OFFSETS[TRACE_TAPS] = {-TRACE_WIDTH, -TRACE_WIDTH - 1, -TRACE_WIDTH + 1, -2,
+                                              -2 * TRACE_WIDTH};
+
+/* Fills in what the tiles before it give, and zeroes the rest. */
+void heights_start_trace(const height_track *track, tile_place place, tile_forecast forecast,
+                         tile_trace *trace);
+
+/* Adds traced steps to the forecast. With `wanted` misses, it first chooses each step. */
+void heights_trace(tile_place place, tile_trace *trace, tile_plan *plan, const int32_t *wanted,
+                   uint32_t cells[TILE_CELLS]);
+
+static inline uint32_t nearest_multiple(int32_t value, uint32_t step) {
+    uint32_t size = ((value < 0 ? -(uint32_t)value : (uint32_t)value) + step / 2) / step;
+    return value < 0 ? -size : size;
+}
+
 /* Row k is cosine k, times 4096. */
 extern const int32_t TILE_COSINE_TABLE[TILE][TILE];
-
-/* What a sloped step is taken against. */
-static inline uint32_t tile_slope_guess(const uint32_t *at, size_t x, size_t z) {
-    return (x ? at[-1] : 0) + (z ? at[-TILE] : 0) - (x && z ? at[-TILE - 1] : 0);
-}

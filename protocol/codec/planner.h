@@ -7,6 +7,7 @@
  * is to forecast. */
 typedef struct {
     double products[STENCIL_WEIGHTS + 1][STENCIL_WEIGHTS + 1];
+    double roughness; /* the recent mean miss, in quanta */
     uint64_t chance;
 } stencil_fit;
 
@@ -33,3 +34,19 @@ height_choices planner_choose(height_planner *self);
 
 /* stencil.c: learns from the changed tiles. True if `self->weights` are now worth sending. */
 bool stencil_refit(height_planner *self);
+
+/* `products` is the lower half of a square with a side of `count` + 1, whose last row is the
+ * target's. False if the weights come out wild. */
+bool least_squares(const double *products, size_t count, double ridge, double *weights);
+
+/* plans.c: for height_choices. */
+void planner_plan(const void *data, tile_place place, tile_plan *plan, tile_cells *cells);
+
+static inline const uint32_t *planner_wanted(const height_planner *self, tile_place place) {
+    return self->values + (place.plane * self->track->rows + place.z) * self->track->columns +
+           place.x;
+}
+
+static inline bool planner_is_off(uint32_t wanted, uint32_t got) {
+    return wanted - got + HEIGHT_SLACK > 2 * HEIGHT_SLACK;
+}

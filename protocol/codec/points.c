@@ -12,8 +12,7 @@ static bool make_room(point_track *track, size_t rows) {
         return true;
     size_t capacity = track->value ? rows + rows / 2 : rows, size = capacity * track->columns;
     size_t counts = size >= LEAST_FOR_TOKENS ? POINT_CONTEXTS * POINT_TOKENS : 0;
-    /* The contexts have room for a token each after them. */
-    uint32_t *memory = calloc(4 * size + 2 * capacity + counts + size / 2 + 1, sizeof *memory);
+    uint32_t *memory = calloc(4 * size + 2 * capacity + counts + 3 * size / 4 + 1, sizeof *memory);
     if (!memory)
         return false;
     point_track old = *track;
@@ -25,7 +24,8 @@ static bool make_room(point_track *track, size_t rows) {
     track->ids = memory += capacity;
     track->counts = counts ? (uint32_t(*)[POINT_TOKENS])(memory + capacity) : NULL;
     track->misses = memory += capacity + counts;
-    track->contexts = (uint8_t *)(memory + size);
+    track->places = (uint16_t *)(memory + size);
+    track->contexts = (uint8_t *)(track->places + size);
     if (old.value) {
         size_t bytes = old.rows * old.columns * sizeof *memory;
         memcpy(track->value, old.value, bytes);

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t *ids, next_id;         /* the encoder's are the sample's; a decoder counts its own */
     uint32_t (*counts)[POINT_TOKENS]; /* of large channels, for each context */
     uint32_t *misses;                 /* the rest is room to work in */
+    uint16_t *places;
     uint8_t *contexts;
 } point_track;
 
@@ -45,10 +46,11 @@ void points_code_tokens(frame_coder *coder, point_track *track, size_t count);
 /* A context byte is three times a level, plus a fraction. Levels come in pairs, and each pair past
  * the last sends one more low bit plainly. */
 static inline unsigned point_shift(unsigned context) {
-    return context < 8 * POINT_FRACTIONS ? 0 : context / (2 * POINT_FRACTIONS) - 3;
+    int pair = (int)(context * 43 >> 8); /* over six, for a context below 128 */
+    return pair > 3 ? (unsigned)pair - 3 : 0;
 }
 
 static inline unsigned point_model_of(unsigned context) {
-    return context < POINT_CONTEXTS ? context
-                                    : context - (point_shift(context) - 1) * 2 * POINT_FRACTIONS;
+    unsigned shift = point_shift(context);
+    return context - (shift > 1 ? shift - 1 : 0) * 2 * POINT_FRACTIONS;
 }

@@ -6,15 +6,10 @@
 
 enum { SIDE = STENCIL_WEIGHTS + 1, MOST_SAMPLES = 256, SAMPLES_IN_A_TILE = 8 };
 
-#ifndef MEM
-#define MEM 0.9
-#define CALM 30
-#define WORTH 600
-#endif
-static const double MEMORY = MEM, CALM_SQUARE = CALM, RIDGE = 1e-3;
+static const double MEMORY = 0.9, CALM_SQUARE = 100, RIDGE = 1e-4;
 
 /* About what a stencil takes to send, spread over the frames that it serves. */
-static const double WORTH_SENDING = WORTH;
+static const double WORTH_SENDING = 600;
 
 /* Each set of cells less as many of the last frame's centre, so that any level forecasts itself.
  * That leaves the first term zero; its weight follows from the others. */
@@ -43,11 +38,23 @@ LOOPS accumulate_loops(stencil_fit *restrict fit, const double *restrict terms, 
 VECTORISE(accumulate, (stencil_fit *restrict fit, const double *restrict terms, double weight),
           (fit, terms, weight))
 
+static void observe(const height_planner *self, tile_place place, size_t x, size_t z,
+                    double terms[SIDE]) {
+    const height_track *track = self->track;
+    size_t at = place.at + z * track->stride + x, row = place.plane * track->rows + place.z + z;
+    gather(track, at, terms);
+    terms[STENCIL_WEIGHTS] =
+        (int32_t)(self->values[row * track->columns + place.x + x] - track->frames[1][at]);
+}
+
 static void sample_cells(height_planner *self) {
     const height_track *track = self->track;
     stencil_fit *fit = &self->fit;
     size_t samples = self->changed_count * SAMPLES_IN_A_TILE;
     samples = samples < MOST_SAMPLES ? samples : MOST_SAMPLES;
+    /* Where misses are large, it is their fine detail that costs bits. So there the fit is to the
+     * difference of two neighbours. */
+    double lean = 0.9 * fmin(fmax((fit->roughness - 2) / 3, 0), 1), roughness = 0, count = 1e-9;
     double kept = pow(MEMORY, (double)samples / MOST_SAMPLES);
     for (size_t i = 0; i < SIDE; i++)
         for (size_t k = 0; k <= i; k++)
@@ -58,38 +65,22 @@ static void sample_cells(height_planner *self) {
         tile_place place =
             heights_place(track, self->changed_tiles[(bits >> 8) % self->changed_count]);
         size_t x = (bits & 15) % place.width, z = (bits >> 4 & 15) % place.height;
-        size_t at = place.at + z * track->stride + x;
-        double terms[SIDE];
-        gather(track, at, terms);
-        size_t row = place.plane * track->rows + place.z + z;
-        double miss = terms[STENCIL_WEIGHTS] =
-            (int32_t)(self->values[row * track->columns + place.x + x] - track->frames[1][at]);
+        size_t other_x = bits >> 31 ? x : x ^ 1, other_z = bits >> 31 ? z ^ 1 : z;
+        if (other_x >= place.width || other_z >= place.height)
+            continue;
+        double terms[SIDE], others[SIDE];
+        observe(self, place, x, z, terms);
+        observe(self, place, other_x, other_z, others);
+        for (size_t i = 0; i < SIDE; i++)
+            terms[i] -= lean * others[i];
+        double miss = terms[STENCIL_WEIGHTS];
         for (size_t i = 0; i < STENCIL_WEIGHTS; i++)
             miss -= terms[i] * (int32_t)self->weights[i] / (1 << STENCIL_SHIFT);
         accumulate(fit, terms, 1 / (CALM_SQUARE + miss * miss));
+        roughness += fmin(fabs(miss), 20);
+        count++;
     }
-}
-
-/* By Cholesky's method. The target's row is factored with the rest, which is the forward solve. */
-static bool solve(const stencil_fit *fit, double weights[SIDE]) {
-    double lower[SIDE][SIDE];
-    for (size_t i = 0; i < SIDE; i++) {
-        for (size_t k = 0; k <= i && k < STENCIL_WEIGHTS; k++) {
-            double rest = fit->products[i][k] + (i == k ? RIDGE + 1e-11 * fit->products[i][k] : 0);
-            for (size_t j = 0; j < k; j++)
-                rest -= lower[i][j] * lower[k][j];
-            lower[i][k] = i == k ? sqrt(rest) : rest / lower[k][k];
-        }
-    }
-    bool tame = true;
-    for (size_t i = STENCIL_WEIGHTS; i--;) {
-        weights[i] = lower[STENCIL_WEIGHTS][i];
-        for (size_t k = i + 1; k < STENCIL_WEIGHTS; k++)
-            weights[i] -= lower[k][i] * weights[k];
-        weights[i] /= lower[i][i];
-        tame &= fabs(weights[i]) < 1000;
-    }
-    return tame;
+    fit->roughness += (roughness / count - fit->roughness) / 4;
 }
 
 static double squared_miss(const stencil_fit *fit, const uint32_t *weights) {
@@ -105,7 +96,7 @@ static double squared_miss(const stencil_fit *fit, const uint32_t *weights) {
 bool stencil_refit(height_planner *self) {
     sample_cells(self);
     double solved[SIDE];
-    if (!solve(&self->fit, solved))
+    if (!least_squares(self->fit.products[0], STENCIL_WEIGHTS, RIDGE, solved))
         return false;
     uint32_t *weight = self->weights, total = 0;
     for (int past = 0; past < HEIGHTS_PAST; past++) {

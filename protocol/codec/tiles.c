@@ -103,7 +103,9 @@ void heights_forecast(const height_track *track, tile_place place, tile_forecast
                       uint32_t cells[TILE_CELLS]) {
     if (forecast == TILE_FROM_STENCIL)
         apply_stencil(track, place.at, cells);
-    for (size_t z = 0; forecast != TILE_FROM_STENCIL && z < TILE; z++)
+    if (forecast == TILE_FROM_NOTHING)
+        memset(cells, 0, TILE_CELLS * sizeof *cells);
+    for (size_t z = 0; forecast == TILE_FROM_LAST && z < TILE; z++)
         memcpy(cells + z * TILE, track->frames[1] + place.at + z * track->stride,
                TILE * sizeof *cells);
 }
@@ -140,13 +142,67 @@ void heights_correct(const tile_plan *plan, uint32_t cells[TILE_CELLS]) {
         add_cosines(plan, cells);
         return;
     }
-    uint32_t steps[TILE_CELLS];
     for (size_t i = 0; i < TILE_CELLS; i++) {
-        steps[i] = plan->numbers[i];
-        if (plan->basis == TILE_SLOPED_STEPS)
-            steps[i] += tile_slope_guess(steps + i, i % TILE, i / TILE);
-        uint32_t cell = cells[i] + steps[i] * CELL_STEP;
+        uint32_t cell = cells[i] + plan->numbers[i] * CELL_STEP;
         cells[i] = (int32_t)cell < 0 ? 0 : cell;
+    }
+}
+
+/* A block of cells in the tile that is `tiles_back` before this one, from (x, z) of this one. */
+static void copy_misses(const height_track *track, tile_place place, tile_forecast forecast,
+                        size_t tiles_back, const ptrdiff_t block[4], tile_trace *trace) {
+    if (forecast == TILE_FROM_STENCIL && track->forecasts[place.number - tiles_back] != forecast)
+        return;
+    const uint32_t *from = forecast == TILE_FROM_STENCIL ? track->corrections : track->frames[0];
+    uint32_t less = forecast == TILE_FROM_LAST ? UINT32_MAX : 0;
+    for (ptrdiff_t z = block[1]; z < block[3]; z++) {
+        ptrdiff_t at = (ptrdiff_t)place.at + z * (ptrdiff_t)track->stride;
+        for (ptrdiff_t x = block[0]; x < block[2]; x++)
+            trace->misses[TRACE_START + z * TRACE_WIDTH + x] =
+                from[at + x] - (track->frames[1][at + x] & less);
+    }
+}
+
+void heights_start_trace(const height_track *track, tile_place place, tile_forecast forecast,
+                         tile_trace *trace) {
+    memset(trace, 0, sizeof *trace);
+    if (place.x)
+        copy_misses(track, place, forecast, 1, (ptrdiff_t[]){-2, 0, 0, (ptrdiff_t)place.height},
+                    trace);
+    if (place.z)
+        copy_misses(track, place, forecast, track->across,
+                    (ptrdiff_t[]){0, -2, (ptrdiff_t)place.width, 0}, trace);
+    if (place.x && place.z)
+        copy_misses(track, place, forecast, track->across + 1, (ptrdiff_t[]){-1, -1, 0, 0}, trace);
+}
+
+/* The guess is the cell before, plus a share of how each of five others differs from that one. */
+void heights_trace(tile_place place, tile_trace *trace, tile_plan *plan, const int32_t *wanted,
+                   uint32_t cells[TILE_CELLS]) {
+    uint32_t taps[TRACE_TAPS], rest = 0;
+    for (size_t tap = 0; tap < TRACE_TAPS; tap++)
+        rest -= taps[tap] = plan->taps[tap];
+    for (size_t z = 0; z < place.height; z++) {
+        uint32_t *at = trace->misses + TRACE_START + z * TRACE_WIDTH,
+                 *past = at - TRACE_WIDTH + place.width;
+        *past = 2 * past[-1] - past[-2];
+        uint32_t before = at[-1];
+        for (size_t i = z * TILE; i < z * TILE + place.width; i++, at++) {
+            uint32_t sum = 1 << (TRACE_SHIFT - 1);
+            for (size_t tap = 0; tap < TRACE_TAPS; tap++)
+                sum += taps[tap] * at[TRACE_OFFSETS[tap]];
+            sum += rest * before;
+            uint32_t guess = before + (uint32_t)((int32_t)sum >> TRACE_SHIFT);
+            /* No height is below zero, so no guess is either. */
+            guess = (int32_t)(cells[i] + guess) < 0 ? -cells[i] : guess;
+            if (wanted)
+                plan->numbers[i] =
+                    nearest_multiple((int32_t)((uint32_t)wanted[i] - guess), CELL_STEP);
+            uint32_t cell = cells[i] + guess + plan->numbers[i] * CELL_STEP;
+            cell = (int32_t)cell < 0 ? 0 : cell;
+            *at = before = cell - cells[i];
+            cells[i] = cell;
+        }
     }
 }
 

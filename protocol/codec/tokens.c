@@ -3,7 +3,7 @@
 #include "codec/points.h"
 
 enum { SCALE_BITS = 11, SCALE = 1 << SCALE_BITS, STATES = 4, LEAST_STATE = 1 << 16 };
-enum { DIRECT_TOKENS = 12, CONTEXT_BYTES = 128 };
+enum { DIRECT_TOKENS = 12, CONTEXT_BYTES = 128, HAS_REST = 512, BLOCK = 64 };
 
 /* Where each token's values start, and how many plain bits tell them apart; the last has a count.
  */
@@ -40,10 +40,6 @@ static void build_tables(const point_track *track, tables *all) {
     }
 }
 
-static inline unsigned token_of(uint32_t value) {
-    return value < DIRECT_TOKENS ? value : 12U + (value >= 16) + (value >= 32) + (value >= 96);
-}
-
 static uint32_t code_rest(frame_coder *coder, unsigned token, unsigned shift, uint32_t miss) {
     uint32_t beyond = (miss >> shift) - FIRST[token];
     beyond = token + 1 == POINT_TOKENS ? code_count(coder, beyond)
@@ -51,64 +47,95 @@ static uint32_t code_rest(frame_coder *coder, unsigned token, unsigned shift, ui
     return (FIRST[token] + beyond) << shift | code_bits(coder, miss, shift);
 }
 
-static inline uint32_t put_token(uint32_t state, interval token, uint16_t **words) {
-    bool full = state >> (32 - SCALE_BITS) >= token.width;
+/* Each miss's place in the tables. Sets `has_rest` if any needs plain bits. */
+LOOPS find_tokens_loops(const point_track *track, size_t count, bool *has_rest) {
+    const uint8_t *restrict contexts = track->contexts;
+    const uint32_t *restrict misses = track->misses;
+    uint16_t *restrict places = track->places;
+    uint32_t rest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t shift = point_shift(contexts[i]), value = misses[i] >> shift;
+        uint32_t token =
+            value < DIRECT_TOKENS ? value : 12U + (value >= 16) + (value >= 32) + (value >= 96);
+        uint32_t own_rest = (token >= DIRECT_TOKENS) | (shift != 0);
+        places[i] =
+            (uint16_t)(point_model_of(contexts[i]) * POINT_TOKENS + token + own_rest * HAS_REST);
+        rest |= own_rest;
+    }
+    *has_rest = rest;
+}
+VECTORISE(find_tokens, (const point_track *track, size_t count, bool *has_rest),
+          (track, count, has_rest))
+
+/* An interval, with the reciprocal that spares a division. It is exact for every state that can
+ * come, which is below 2^21 widths. */
+typedef struct {
+    uint64_t reciprocal;
+    uint16_t start, width;
+    uint32_t seen;
+} writing_interval;
+
+static inline uint32_t put_token(uint32_t state, writing_interval *token, uint16_t **words) {
+    uint32_t full = state >> (32 - SCALE_BITS) >= token->width;
+    token->seen++;
     (*words)[-1] = (uint16_t)state;
     *words -= full;
-    state >>= full ? 16 : 0;
-    return (state / token.width << SCALE_BITS) + state % token.width + token.start;
+    state >>= 16 * full;
+    return state + token->start +
+           (uint32_t)(state * token->reciprocal >> 43) * (SCALE - token->width);
 }
 
 /* rANS writes backward; it borrows the room past the range coder's bytes for that. */
 static void write_tokens(frame_coder *coder, point_track *track, size_t count, tables *all) {
-    uint8_t *tokens = track->contexts + count;
-    for (size_t i = 0; i < count; i++) {
-        unsigned context = track->contexts[i],
-                 token = token_of(track->misses[i] >> all->shift[context]);
-        all->seen[all->model[context] * POINT_TOKENS + token]++;
-        tokens[i] = (uint8_t)token;
-    }
     size_t room = (count + 2 * STATES + 2) * sizeof(uint16_t);
-    buffer *scratch = coder->ranged;
-    uint8_t *memory = buffer_reserve(scratch, room + 1);
+    uint8_t *memory = buffer_reserve(coder->ranged, room + 1);
     if (!coder_got_memory(coder, memory))
         return;
-    uint16_t *end = (uint16_t *)(void *)(memory + scratch->size % 2 + room), *words = end;
+    bool has_rest = false;
+    find_tokens(track, count, &has_rest);
+    writing_interval tokens[POINT_CONTEXTS * POINT_TOKENS];
+    for (size_t i = 0; i < POINT_CONTEXTS * POINT_TOKENS; i++) {
+        interval own = all->intervals[i];
+        tokens[i] =
+            (writing_interval){((uint64_t)1 << 43) / own.width + 1, own.start, own.width, 0};
+    }
+    const uint16_t *places = track->places;
+    uint16_t *end = (uint16_t *)(void *)(memory + coder->ranged->size % 2 + room), *words = end;
     uint32_t states[STATES] = {LEAST_STATE, LEAST_STATE, LEAST_STATE, LEAST_STATE};
-#define PUT(i, lane)                                                                               \
-    states[lane] = put_token(                                                                      \
-        states[lane], all->intervals[all->model[track->contexts[i]] * POINT_TOKENS + tokens[i]],   \
-        &words)
-    size_t i = count;
-    for (; i % STATES; i--)
-        PUT(i - 1, (i - 1) % STATES);
-    for (; i; i -= STATES)
+    for (size_t i = (count + STATES - 1) / STATES * STATES; i; i -= STATES)
         for (size_t lane = STATES; lane--;)
-            PUT(i - STATES + lane, lane);
-#undef PUT
-    words -= 2 * STATES;
-    memcpy(words, states, sizeof states);
+            if (i - STATES + lane < count)
+                states[lane] =
+                    put_token(states[lane], &tokens[places[i - STATES + lane] % HAS_REST], &words);
+    for (size_t lane = STATES; lane--;) {
+        *--words = (uint16_t)(states[lane] >> 16);
+        *--words = (uint16_t)states[lane];
+    }
     code_count(coder, (uint32_t)(end - words));
     code_bytes(coder, words, (size_t)(end - words) * sizeof *words);
-    for (i = 0; i < count; i++)
-        if (tokens[i] >= DIRECT_TOKENS || all->shift[track->contexts[i]])
-            code_rest(coder, tokens[i], all->shift[track->contexts[i]], track->misses[i]);
+    for (size_t i = 0; has_rest && i < count; i++)
+        if (places[i] >= HAS_REST)
+            code_rest(coder, places[i] % POINT_TOKENS, all->shift[track->contexts[i]],
+                      track->misses[i]);
+    for (size_t i = 0; i < POINT_CONTEXTS * POINT_TOKENS; i++)
+        all->seen[i] = tokens[i].seen;
 }
 
 typedef struct {
-    const uint8_t *at, *last; /* a damaged frame reads its last word again and again */
-    const tables *all;
+    const uint8_t *at;
+    tables *all;
     uint8_t (*slots)[SCALE];
 } word_reader;
 
-static inline uint32_t get_token(word_reader *in, uint32_t state, unsigned context,
-                                 uint32_t *token) {
-    unsigned model = in->all->model[context];
-    *token = in->slots[model][state % SCALE];
-    interval found = in->all->intervals[model * POINT_TOKENS + *token];
+/* It may look at a word past the last; the frame's check lies there at the least. */
+static inline uint32_t get_token(word_reader *in, uint32_t state, unsigned context, uint32_t *out) {
+    unsigned model = in->all->model[context], token = in->slots[model][state % SCALE];
+    interval found = in->all->intervals[model * POINT_TOKENS + token];
+    in->all->seen[model * POINT_TOKENS + token]++;
+    *out = token;
     state = found.width * (state >> SCALE_BITS) + state % SCALE - found.start;
     uint16_t word = 0;
-    memcpy(&word, in->at < in->last ? in->at : in->last, sizeof word);
+    memcpy(&word, in->at, sizeof word);
     uint32_t empty = state < LEAST_STATE;
     in->at += sizeof word * empty;
     return state << 16 * empty | (word & -empty);
@@ -127,19 +154,26 @@ static void read_tokens(frame_coder *coder, point_track *track, size_t count, ta
         memset(slots[i / POINT_TOKENS] + all->intervals[i].start, (int)(i % POINT_TOKENS),
                all->intervals[i].width);
     memcpy(states, bytes, sizeof states);
-    word_reader in = {bytes + sizeof states, bytes + (words - 1) * sizeof(uint16_t), all, slots};
+    const uint8_t *end = bytes + words * sizeof(uint16_t);
+    word_reader in = {bytes + sizeof states, all, slots};
     size_t i = 0;
-    for (; i + STATES <= count && in.at <= in.last + 2; i += STATES)
+    for (; i + STATES <= count && end - in.at >= 2 * STATES; i += STATES)
         for (size_t lane = 0; lane < STATES; lane++)
             states[lane] = get_token(&in, states[lane], contexts[i + lane], &misses[i + lane]);
-    for (; i < count && in.at <= in.last + 2; i++)
-        states[i % STATES] = get_token(&in, states[i % STATES], contexts[i], &misses[i]);
-    if (!coder_expect(coder, in.at == in.last + 2))
+    uint32_t last[STATES] = {states[0], states[1], states[2], states[3]};
+    for (; i < count && in.at <= end; i++)
+        last[i % STATES] = get_token(&in, last[i % STATES], contexts[i], &misses[i]);
+    if (!coder_expect(coder, in.at == end))
         return;
-    for (i = 0; i < count; i++) {
-        all->seen[all->model[contexts[i]] * POINT_TOKENS + misses[i]]++;
-        if (misses[i] >= DIRECT_TOKENS || contexts[i] >= 8 * POINT_FRACTIONS)
-            misses[i] = code_rest(coder, misses[i], all->shift[contexts[i]], 0);
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t after = first + BLOCK < count ? first + BLOCK : count;
+        uint32_t any = 0;
+        for (i = first; i < after; i++)
+            any |= (misses[i] + POINT_TOKENS - DIRECT_TOKENS) / POINT_TOKENS |
+                   (contexts[i] >= 8 * POINT_FRACTIONS);
+        for (i = first; any && i < after; i++)
+            if (misses[i] >= DIRECT_TOKENS || all->shift[contexts[i]])
+                misses[i] = code_rest(coder, misses[i], all->shift[contexts[i]], 0);
     }
 }
 
