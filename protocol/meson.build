@@ -8,6 +8,7 @@ base_lib = static_library('base',
   'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pool.c',
   'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
   'codec/encoder.c', 'codec/least_squares.c', 'codec/planner.c', 'codec/plans.c', 'codec/stencil.c',
+  'codec/still.c',
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',
 )

@@ -22,7 +22,7 @@ enum { MOST_OPEN_FILES = 1 << 16 };
 
 typedef struct {
     const char *listen, *backend, *threads, *demo, *sessions, *particles, *memory;
-    const char *no_avx2, *no_graphs;
+    const char *no_avx2, *no_graphs, *stall;
 } flag_values;
 
 static void print_more_help(void) {
@@ -50,6 +50,8 @@ static int read_flags(int count, char **words, flag_values *given, loop_def *def
         {"max-particles", "N", "in one session; default 4000000", &given->particles},
         {"max-memory", "MB", "for all sessions; default half the RAM, 80% of a GPU",
          &given->memory},
+        {"stall-seconds", "S", "until a viewer that takes no frames is closed; default 30",
+         &given->stall},
         {"no-avx2", NULL, "use the portable CPU code", &given->no_avx2},
         {"no-cuda-graphs", NULL, "launch kernels one by one", &given->no_graphs},
     };
@@ -75,14 +77,16 @@ static int read_flags(int count, char **words, flag_values *given, loop_def *def
         strcmp(given->backend, "cpu") != 0)
         return flags_misuse(PROGRAM, "--backend is \"%s\"; it must be auto, cuda or cpu",
                             given->backend);
-    int64_t threads = cpu_count(), megabytes = 0;
+    int64_t threads = cpu_count(), megabytes = 0, stall = 30;
     def->limits = (registry_limits){.sessions = 4096, .particles = 4000000};
     if (!read_count("threads", given->threads, 1024, &threads) ||
         !read_count("max-sessions", given->sessions, 1 << 20, &def->limits.sessions) ||
         !read_count("max-particles", given->particles, 1 << 24, &def->limits.particles) ||
+        !read_count("stall-seconds", given->stall, 1 << 20, &stall) ||
         !read_count("max-memory", given->memory, 1 << 30, &megabytes))
         return EXIT_USAGE;
     def->limits.memory = megabytes << 20;
+    def->service.stall_seconds = (double)stall;
     def->demo = given->demo != NULL;
     def->backend = (sim_context_def){.path = given->no_avx2 ? SIM_PORTABLE : sim_best_cpu_path(),
                                      .threads = (int)threads,

@@ -11,7 +11,8 @@ libuv = dependency('libuv', version: '>= 1.43', include_type: 'system')
 # Neither library names a back end, so the tests can link them to CUDA on the host.
 sessions_lib = static_library('sessions',
   'log.c',
-  'session/commands.c', 'session/demo.c', 'session/registry.c', 'session/request.c',
+  'session/commands.c', 'session/demo.c', 'session/publish.c',
+  'session/registry.c', 'session/request.c',
   'session/scheduler.c', 'session/session.c', 'session/stream.c', 'session/turn.c',
   dependencies: [wire_dep, threads],
 )
@@ -23,7 +24,8 @@ sessions_dep = declare_dependency(
 
 net_lib = static_library('net',
   'net/audience.c', 'net/connection.c', 'net/feed.c', 'net/http.c', 'net/listener.c', 'net/loop.c',
-  'net/messages.c', 'net/routes.c', 'net/service.c', 'net/websocket.c',
+  'net/messages.c', 'net/pace.c', 'net/outlet.c',
+  'net/routes.c', 'net/service.c', 'net/websocket.c',
   dependencies: [sessions_dep, libuv, libwebsockets],
 )
 service_dep = declare_dependency(link_with: net_lib, dependencies: [sessions_dep, libuv])

@@ -9,6 +9,7 @@ import struct
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgpack
@@ -35,6 +36,25 @@ def run(program, *arguments, status=0, **variables):
                           timeout=PATIENCE, env=environment(**variables))
     assert done.returncode == status, done.stderr
     return done
+
+
+@contextmanager
+def started(*words, **variables):
+    """`decant` in the background, for the verbs that go on while a test acts."""
+    with subprocess.Popen([BUILD / "decant", *map(str, words)], stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE, text=True, env=environment(**variables)) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def finish(process, status=0):
+    """Its standard output, and what is left of its standard error."""
+    process.wait(PATIENCE)
+    output, log = process.stdout.read(), process.stderr.read()
+    assert process.returncode == status, log
+    return output, log
 
 
 def wait_until(condition):
@@ -108,13 +128,14 @@ class Server:
         return [info["name"] for info in self.ok("GET", "/v1/sessions")["sessions"]]
 
     def create(self, name="a", paused=True, **params):
-        self.ok("PUT", f"/v1/sessions/{name}",
-                {"kind": "pbf", "params": SMALL | params, "paused": paused})
+        return self.define(name, paused, kind="pbf", params=SMALL | params)
+
+    def define(self, name, paused=True, **definition):
+        self.ok("PUT", f"/v1/sessions/{name}", definition | {"paused": paused})
         return Session(self, name)
 
     def create_glass(self, name="a", paused=True, **params):
-        self.ok("PUT", f"/v1/sessions/{name}", {"preset": "cocktail", "params": params, "paused": paused})
-        return Session(self, name)
+        return self.define(name, paused, preset="cocktail", params=params)
 
 
 class Session:
@@ -134,6 +155,14 @@ class Session:
     def step(self, ticks=1):
         self.send("step", ticks=ticks)
         return self
+
+    def stroke(self, start, end, ticks, radius, name="finger"):
+        """Draws a pointer along a line, and takes it away."""
+        now = self.info()["tick"]
+        for tick, place in enumerate(np.linspace(start, end, ticks)):
+            self.send("pointer", name=name, position=place.tolist(), radius=radius, at=now + tick)
+        self.send("remove", name=name, at=now + ticks)
+        return self.step(ticks)
 
     def field(self, name="position"):
         return np.load(io.BytesIO(self.server.ok("GET", f"{self.path}/fields/{name}.npy")))

@@ -1,6 +1,9 @@
 # These two need no library, so that tests/gpu-check can build them anywhere.
 scenes_dep = declare_dependency(sources: files('scenes.c'), include_directories: '.')
-paths_sources = files('paths/glasses.c', 'paths/main.c', 'paths/stages.c', 'paths/ticks.c')
+paths_sources = files(
+  'paths/batches.c', 'paths/glasses.c', 'paths/heightmaps.c', 'paths/main.c', 'paths/stages.c',
+  'paths/ticks.c',
+)
 compare_paths = executable('compare-paths', paths_sources, dependencies: [scenes_dep, sim_dep])
 bench_program = executable('decant-bench',
   'bench/glasses.c', 'bench/heightmaps.c', 'bench/main.c', 'bench/particles.c', 'bench/table.c',
@@ -28,6 +31,8 @@ foreach name, how : {
   'wire': {'needs': client_dep},
   'pbf_physics': {'needs': [scenes_dep, sim_dep]},
   'spring': {'needs': [scenes_dep, sim_dep]},
+  'heightmaps': {'needs': [scenes_dep, sim_dep]},
+  'pace': {'needs': [service_dep, sim_dep]},
   'threads': {'needs': [scenes_dep, sim_dep], 'suite': 'threaded'},
   'sessions': {'needs': [scenes_dep, sessions_dep, sim_dep], 'suite': 'threaded', 'link': counted},
 }

@@ -1,19 +1,33 @@
 #include "controls.h"
 
 #include "base/clock.h"
+#include "kinds/kind.h"
 
 #include <GLFW/glfw3.h>
 
-const control_help CONTROLS_HELP[] = {
+const control_help LIVE_HELP[] = {
     {"drag", "stir; beside the liquid, orbit"},
-    {"right drag", "orbit"},
-    {"wheel, + -", "zoom"},
     {"space", "pause or resume"},
     {". or S", "step one tick"},
     {"R", "reset"},
     {"arrows", "tilt"},
     {"L", "level"},
     {"N or tab", "next session; with shift, the one before"},
+    {NULL, NULL},
+};
+
+const control_help REPLAY_HELP[] = {
+    {"drag", "orbit; on the time line, seek"},
+    {"space", "pause or play"},
+    {", and .", "a tick back or on"},
+    {"left, right", "a second back or on; with shift, ten"},
+    {"home, end", "the first or the last frame"},
+    {NULL, NULL},
+};
+
+const control_help COMMON_HELP[] = {
+    {"right drag", "orbit"},
+    {"wheel, + -", "zoom"},
     {"1 to 9", "show a pass; 1 is the finished picture"},
     {"C", "camera back to the start"},
     {"F", "full screen"},
@@ -28,16 +42,21 @@ static const double TILT_MEMORY_SECONDS = 1;
 
 /* The last picture, which is what the user is pointing at; NULL if there is none. */
 static const shot *shown(const controls *self) {
-    return self->paint->renderer ? &self->session->playback.blended : NULL;
+    return self->paint->renderer ? self->paint->frame : NULL;
 }
 
 void controls_button(controls *self, int button, bool pressed) {
     if (self->drag == DRAG_STIR) {
         controls_flush(self);
-        live_send(self->session, "{\"op\": \"remove\", \"name\": \"mouse\", \"id\": \"may fail\"}");
+        live_send(self->from.session,
+                  "{\"op\": \"remove\", \"name\": \"mouse\", \"id\": \"may fail\"}");
     }
     self->drag = pressed ? DRAG_ORBIT : DRAG_NONE;
-    if (pressed && button == GLFW_MOUSE_BUTTON_LEFT && shown(self) &&
+    if (pressed && self->from.film && self->overlay && self->cursor.y > TIMELINE_REACH) {
+        self->drag = DRAG_SEEK;
+        controls_move(self, self->cursor);
+    }
+    if (pressed && button == GLFW_MOUSE_BUTTON_LEFT && self->from.session && shown(self) &&
         self->paint->renderer->pick(shown(self), camera_ray(&self->paint->camera, self->cursor),
                                     &self->anchor, &self->radius)) {
         self->drag = DRAG_STIR;
@@ -51,6 +70,11 @@ void controls_move(controls *self, vec2s cursor) {
     vec2s moved = glms_vec2_sub(cursor, self->cursor);
     self->cursor = cursor;
     self->pointer_moved = true;
+    if (self->drag == DRAG_SEEK) {
+        double first = replay_first_tick(self->from.film), last = replay_last_tick(self->from.film);
+        replay_seek(self->from.film, round(first + (last - first) * (cursor.x - TIMELINE_MARGIN) /
+                                                       (1 - 2 * TIMELINE_MARGIN)));
+    }
     if (self->drag == DRAG_ORBIT)
         orbit_turn(&self->paint->orbit, -DEGREES_ACROSS * moved.x, DEGREES_ACROSS / 2 * moved.y);
 }
@@ -73,7 +97,7 @@ void controls_flush(controls *self) {
     vec3s moved = glms_vec3_sub(in_plane(self, self->cursor), in_plane(self, self->grabbed));
     vec3s at = glms_vec3_add(self->anchor, moved);
     live_send(
-        self->session,
+        self->from.session,
         "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], \"radius\": %g}",
         at.x, at.y, at.z, self->radius);
 }
@@ -104,8 +128,9 @@ static void tilt(controls *self, float right, float away) {
     }
     vec3s down = {{tanf(glm_rad(self->tilt.x)), -1, tanf(glm_rad(self->tilt.y))}};
     down = glms_vec3_scale_as(down, glms_vec3_norm(now));
-    live_send(self->session, "{\"op\": \"set\", \"params\": {\"gravity\": [%.5g, %.5g, %.5g]}}",
-              down.x, down.y, down.z);
+    live_send(self->from.session,
+              "{\"op\": \"set\", \"params\": {\"gravity\": [%.5g, %.5g, %.5g]}}", down.x, down.y,
+              down.z);
 }
 
 static void choose_pass(controls *self, int index) {
@@ -128,7 +153,7 @@ static bool send_own_op(controls *self, int key) {
     key_result result = {0};
     own->press(shown(self), hit ? &pointed : NULL, &result);
     if (*result.command)
-        live_send(self->session, "%s", result.command);
+        live_send(self->from.session, "%s", result.command);
     if (*result.notice) {
         self->said = result;
         self->said_time = clock_seconds();
@@ -137,7 +162,7 @@ static bool send_own_op(controls *self, int key) {
 }
 
 static bool drive(controls *self, int key, int modifiers) {
-    live *session = self->session;
+    live *session = self->from.session;
     if (key == GLFW_KEY_SPACE) {
         live_send(session, "{\"op\": \"%s\"}", session->paused ? "resume" : "pause");
     } else if (key == GLFW_KEY_PERIOD || key == GLFW_KEY_S) {
@@ -162,13 +187,30 @@ static bool drive(controls *self, int key, int modifiers) {
     return true;
 }
 
+static bool wind(replay *film, int key, int modifiers) {
+    double stride = KIND_TICKS_PER_SECOND * (modifiers & GLFW_MOD_SHIFT ? 10 : 1);
+    if (key == GLFW_KEY_SPACE)
+        replay_toggle(film);
+    else if (key == GLFW_KEY_PERIOD || key == GLFW_KEY_COMMA)
+        replay_step(film, key == GLFW_KEY_PERIOD ? 1 : -1);
+    else if (key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT)
+        replay_seek(film, film->tick + (key == GLFW_KEY_RIGHT ? stride : -stride));
+    else if (key == GLFW_KEY_HOME || key == GLFW_KEY_END)
+        replay_seek(film, key == GLFW_KEY_END ? INFINITY : 0);
+    else
+        return false;
+    return true;
+}
+
 bool controls_key_repeats(int key) {
     return (key >= GLFW_KEY_RIGHT && key <= GLFW_KEY_UP) || key == GLFW_KEY_PERIOD ||
-           key == GLFW_KEY_S || key == GLFW_KEY_EQUAL || key == GLFW_KEY_MINUS;
+           key == GLFW_KEY_COMMA || key == GLFW_KEY_S || key == GLFW_KEY_EQUAL ||
+           key == GLFW_KEY_MINUS;
 }
 
 void controls_key(controls *self, int key, int modifiers) {
-    if (modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER) || drive(self, key, modifiers))
+    if (modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER) ||
+        (self->from.film ? wind(self->from.film, key, modifiers) : drive(self, key, modifiers)))
         return;
     if (key >= GLFW_KEY_1 && key <= GLFW_KEY_9)
         choose_pass(self, key - GLFW_KEY_1);

@@ -1,23 +1,27 @@
 /* What the mouse and the keys do. */
 #pragma once
 
-#include "live.h"
 #include "painter.h"
+#include "source.h"
 
 typedef struct {
     const char *input, *action;
 } control_help;
 
-/* Ends with a NULL input. */
-extern const control_help CONTROLS_HELP[];
+/* For a live session, for a recording, and for both. Each ends with a NULL input. */
+extern const control_help LIVE_HELP[], REPLAY_HELP[], COMMON_HELP[];
+
+/* A recording's time line runs along the foot of the picture. These are shares of its sides. */
+#define TIMELINE_MARGIN 0.03f
+#define TIMELINE_REACH 0.9f
 
 typedef struct {
-    live *session;
+    source from;
     painter *paint;
     orbit home;
     bool overlay, help, fullscreen, quit;
 
-    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR } drag;
+    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR, DRAG_SEEK } drag;
     vec2s cursor;  /* from 0 to 1, with y down */
     vec2s grabbed; /* the cursor when the stir began */
     vec3s anchor;  /* the pointer then; it follows the cursor in a plane */

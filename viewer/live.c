@@ -2,14 +2,15 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "kinds/kind.h"
 
 #include <jansson.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
-/* A second's worth: a viewer that draws slowly skips ahead, rather than falling behind. */
-enum { WINDOW_FRAMES = 60 };
+/* Enough for a round trip of 0.4 s. The acks let the server see a queue long before this fills. */
+enum { WINDOW_FRAMES = 24 };
 
 static const double FIRST_RETRY = 0.25, LAST_RETRY = 2, PING_EVERY = 1, SILENCE_LIMIT = 6;
 
@@ -20,6 +21,7 @@ bool live_open(live *self, decant_client *client, failure *why) {
     *self = (live){.client = client,
                    .decoder = decant_decoder_create(),
                    .retry_delay = FIRST_RETRY,
+                   .rate = KIND_TICKS_PER_SECOND,
                    .follows_server = !*decant_session_name(client)};
     return self->decoder || failure_no_memory(why);
 }
@@ -129,11 +131,14 @@ static void take_message(live *self, const char *text, double now) {
     const char *type = text_of(message, "type"), *event = text_of(message, "event");
     if (!strcmp(type, "hello")) {
         self->connected = true;
+        self->rate = KIND_TICKS_PER_SECOND;
         self->paused = json_is_true(json_object_get(message, "paused"));
         self->next_ping = self->counted_since = now;
         self->counted_bytes = 0;
         playback_restart(&self->playback);
         live_send(self, "{\"op\": \"subscribe\", \"window\": %d}", WINDOW_FRAMES);
+    } else if (!strcmp(type, "rate")) {
+        self->rate = (int)json_integer_value(json_object_get(message, "rate"));
     } else if (!strcmp(type, "reply") && !strcmp(text_of(message, "id"), "clock")) {
         compare_clocks(self, json_number_value(json_object_get(message, "time")) * 1e-6, now);
     } else if (!strcmp(type, "error") || !strcmp(event, "failed")) {

@@ -15,6 +15,7 @@ typedef struct {
     char notice[FAILURE_MESSAGE_SIZE];  /* the server's last refusal or failure */
     double notice_time;
     double bits_per_second;
+    int rate;          /* frames a second that the server sends; 0 for stills */
     double clock_lead; /* of the server's clock over ours, in seconds */
     bool knows_clock;
 

@@ -7,11 +7,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_SIDE = 8192 };
 
 /* Asking for the list of sessions holds up the window. */
 static const double REQUEST_SECONDS = 3;
+
+static void print_controls(const char *title, const control_help *rows) {
+    printf("\n%s:\n", title);
+    for (; rows->input; rows++)
+        printf("  %-14s %s\n", rows->input, rows->action);
+}
 
 static void print_more_help(void) {
     puts("\nA TARGET is a session's URL, ws://HOST:PORT/v1/sessions/NAME, or a bare NAME on\n"
@@ -24,9 +31,9 @@ static void print_more_help(void) {
             printf(" %s", *pass);
         putchar('\n');
     }
-    puts("\nIn the window:");
-    for (const control_help *row = CONTROLS_HELP; row->input; row++)
-        printf("  %-14s %s\n", row->input, row->action);
+    print_controls("In the window", COMMON_HELP);
+    print_controls("With a recording", REPLAY_HELP);
+    print_controls("With a live session", LIVE_HELP);
     for (const renderer *const *each = RENDERERS; *each; each++)
         for (const renderer_key *key = (*each)->keys; key && key->letter; key++)
             printf("  %-14c %s (%s)\n", key->letter, key->action, (*each)->kind);
@@ -76,9 +83,14 @@ static int check_values(viewer_options *options, const char *size, const char *v
     return FLAGS_GO_ON;
 }
 
+/* A session's name has no dot or slash, and a server's address has a colon. */
+static bool names_a_file(const char *target) {
+    return target && strpbrk(target, "./") && (!strchr(target, ':') || access(target, F_OK) == 0);
+}
+
 static int read_flags(int count, char **words, viewer_options *options, decant_client_def *def) {
     const char *size = "1280x720", *view = NULL, *fullscreen = NULL, *no_overlay = NULL,
-               *json = NULL;
+               *json = NULL, *tick = NULL;
     const flag flags[] = {
         {"screenshot", "OUT.png", "draw the current frame, with no window, and exit",
          &options->screenshot},
@@ -88,14 +100,15 @@ static int read_flags(int count, char **words, viewer_options *options, decant_c
         {"background", "IMAGE", "in place of the sky and the floor", &options->pictures.background},
         {"matcap", "IMAGE", "a picture of a lit ball, to shade a smear with",
          &options->pictures.matcap},
+        {"tick", "N", "open a recording paused here; a screenshot is else of its end", &tick},
         {"fullscreen", NULL, "fill the screen", &fullscreen},
         {"no-overlay", NULL, "start without text on the picture", &no_overlay},
         {"json", NULL, "describe the screenshot as JSON", &json},
         {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", &def->token},
     };
     flags_program program = {VIEWER_PROGRAM,
-                             "Usage: decant-view [TARGET] [FLAG]...\n\n"
-                             "Shows a live session, and lets you stir it.",
+                             "Usage: decant-view [TARGET|FILE.decant] [FLAG]...\n\n"
+                             "Shows a live session, and lets you stir it; or plays a recording.",
                              print_more_help,
                              NULL,
                              flags,
@@ -106,10 +119,61 @@ static int read_flags(int count, char **words, viewer_options *options, decant_c
     if (count > 1)
         return flags_misuse(VIEWER_PROGRAM, "one TARGET is enough; \"%s\" is a second", words[1]);
     def->target = count ? words[0] : NULL;
+    options->tick = -1;
+    if (tick &&
+        (!names_a_file(def->target) || !text_to_integer(tick, 0, INT64_MAX, &options->tick)))
+        return flags_misuse(VIEWER_PROGRAM,
+                            "--tick goes only with a recording, and takes a whole number");
     options->fullscreen = fullscreen != NULL;
     options->overlay = !no_overlay;
     options->json = json != NULL;
     return check_values(options, size, view);
+}
+
+static int finish(bool ok, const failure *why) {
+    if (!ok)
+        fprintf(stderr, VIEWER_PROGRAM ": %s\n", why->message);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool run(const viewer_options *options, source from, failure *why) {
+    return (options->screenshot ? screenshot_run : window_run)(options, from, why);
+}
+
+static bool go_to_tick(replay *film, int64_t tick, failure *why) {
+    film->paused = true;
+    replay_seek(film, (double)tick);
+    return film->tick == (double)tick ||
+           FAIL(why, FAILURE_INVALID, "--tick is %lld, and the recording runs from %.0f to %.0f",
+                (long long)tick, replay_first_tick(film), replay_last_tick(film));
+}
+
+static int play(const viewer_options *options, const char *path) {
+    replay film;
+    failure why;
+    bool ok = replay_open(&film, path, &why);
+    if (ok && recording_fault(film.file))
+        fprintf(stderr, VIEWER_PROGRAM ": %s: %s\n", path, recording_fault(film.file));
+    ok = ok && (options->tick < 0 || go_to_tick(&film, options->tick, &why)) &&
+         run(options, (source){.film = &film}, &why);
+    replay_close(&film);
+    return finish(ok, &why);
+}
+
+static int watch(const viewer_options *options, const decant_client_def *def) {
+    decant_error error;
+    decant_client *client = decant_client_create(def, &error);
+    if (!client && !strcmp(error.code, "bad_target"))
+        return flags_misuse(VIEWER_PROGRAM, "%s", error.message);
+    failure why;
+    bool ok = client || FAIL(&why, FAILURE_UNAVAILABLE, "%s", error.message);
+    if (ok) {
+        live session;
+        ok = live_open(&session, client, &why) && run(options, (source){.session = &session}, &why);
+        live_close(&session);
+    }
+    decant_client_destroy(client);
+    return finish(ok, &why);
 }
 
 int main(int count, char **words) {
@@ -118,20 +182,5 @@ int main(int count, char **words) {
     int status = read_flags(count, words, &options, &def);
     if (status != FLAGS_GO_ON)
         return status;
-    decant_error error;
-    decant_client *client = decant_client_create(&def, &error);
-    if (!client && !strcmp(error.code, "bad_target"))
-        return flags_misuse(VIEWER_PROGRAM, "%s", error.message);
-    failure why;
-    bool ok = client || FAIL(&why, FAILURE_UNAVAILABLE, "%s", error.message);
-    if (ok) {
-        live session;
-        ok = live_open(&session, client, &why) &&
-             (options.screenshot ? screenshot_run : window_run)(&options, &session, &why);
-        live_close(&session);
-    }
-    decant_client_destroy(client);
-    if (!ok)
-        fprintf(stderr, VIEWER_PROGRAM ": %s\n", why.message);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return names_a_file(def.target) ? play(&options, def.target) : watch(&options, &def);
 }

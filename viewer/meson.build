@@ -34,12 +34,12 @@ endforeach
 viewer_dep = declare_dependency(
   link_with: static_library('viewer', embedded,
     'assets.c', 'camera.c', 'controls.c', 'gl.c', 'governor.c', 'headless.c', 'lettering.c',
-    'live.c', 'overlay.c', 'painter.c', 'playback.c', 'registry.c', 'relief.c', 'screenshot.c',
-    'shot.c', 'stage.c', 'window.c',
+    'live.c', 'overlay.c', 'painter.c', 'playback.c', 'registry.c', 'relief.c', 'replay.c',
+    'screenshot.c', 'shot.c', 'stage.c', 'window.c',
     renderer_sources,
-    dependencies: [client_dep, viewer_libraries],
+    dependencies: [client_dep, recording_dep, viewer_libraries],
   ),
   include_directories: include_directories('.'),
-  dependencies: [client_dep, viewer_libraries],
+  dependencies: [client_dep, recording_dep, viewer_libraries],
 )
 viewer_main = files('main.c')

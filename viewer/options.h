@@ -1,8 +1,8 @@
 /* What decant-view was asked to do, and the two ways to do it. */
 #pragma once
 
-#include "live.h"
 #include "painter.h"
+#include "source.h"
 
 #define VIEWER_PROGRAM "decant-view"
 
@@ -10,12 +10,13 @@ typedef struct {
     const char *screenshot, *pass; /* NULL unless given */
     stage_pictures pictures;
     int width, height;
+    int64_t tick; /* of a recording; negative unless given */
     orbit orbit;
     bool fullscreen, overlay, json;
 } viewer_options;
 
-/* Draws the session's current frame into a PNG, with no window or display. */
-bool screenshot_run(const viewer_options *options, live *session, failure *why);
+/* Draws the session's current frame, or the recording's, into a PNG, with no window or display. */
+bool screenshot_run(const viewer_options *options, source from, failure *why);
 
 /* Returns when the window is closed. */
-bool window_run(const viewer_options *options, live *session, failure *why);
+bool window_run(const viewer_options *options, source from, failure *why);

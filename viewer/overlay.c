@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "kinds/kind.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@ static const ink PANEL = {14, 24, 36, 185}, ALERT = {122, 38, 24, 225};
 static const ink BRIGHT = {255, 255, 255, 255}, DIM = {184, 204, 222, 255};
 static const double NOTICE_SECONDS = 5;
 
-enum { LINE_SIZE = 200, MOST_BANNER_LINES = 5 };
+enum { LINE_SIZE = 200, MOST_BANNER_LINES = 5, MOST_HELP_ROWS = 32 };
 
 static float width_of(const lettering *letters, const char *text) {
     return lettering_width(letters, text, strlen(text));
@@ -20,10 +21,10 @@ static void add_line(lettering *letters, float x, float top, ink color, const ch
 }
 
 static void describe_state(const controls *input, char line[LINE_SIZE]) {
-    const live *session = input->session;
-    text_append(line, LINE_SIZE, "%s   tick %lld%s", decant_session_name(session->client),
-                (long long)session->playback.shown_tick, session->paused ? "   paused" : "");
-    decant_array gravity = shot_array(&session->playback.blended, "gravity", 3);
+    text_append(line, LINE_SIZE, "%s   tick %lld%s", source_name(input->from),
+                (long long)source_tick(input->from),
+                source_is_paused(input->from) ? "   paused" : "");
+    decant_array gravity = shot_array(input->paint->frame, "gravity", 3);
     const float *g = gravity.values;
     float tilt = gravity.rows ? glm_deg(atan2f(hypotf(g[0], g[2]), 0 - g[1])) : 0;
     if (tilt >= 0.5f)
@@ -36,7 +37,12 @@ static void describe_figures(const live *session, const overlay_figures *figures
                              char line[LINE_SIZE]) {
     if (figures->frames_per_second > 0)
         text_append(line, LINE_SIZE, "%.0f fps   ", figures->frames_per_second);
-    text_append(line, LINE_SIZE, "%.2f Mbit/s", session->bits_per_second / 1e6);
+    if (session)
+        text_append(line, LINE_SIZE, "%.2f Mbit/s", session->bits_per_second / 1e6);
+    if (session && session->rate < KIND_TICKS_PER_SECOND)
+        text_append(line, LINE_SIZE,
+                    session->rate ? "   slow link: %d a second" : "   slow link: stills",
+                    session->rate);
     if (figures->latency > 0)
         text_append(line, LINE_SIZE, "   latency %.0f ms", 1000 * figures->latency);
     if (figures->detail < 1)
@@ -45,9 +51,11 @@ static void describe_figures(const live *session, const overlay_figures *figures
 
 /* Returns the y below it. */
 static float add_status(lettering *letters, const controls *input, const overlay_figures *figures) {
-    char lines[3][LINE_SIZE] = {"", "", "Drag to stir. H for help."};
+    char lines[3][LINE_SIZE] = {""};
+    text_append(lines[2], LINE_SIZE, "%s. H for help.",
+                input->from.film ? "Space to pause" : "Drag to stir");
     describe_state(input, lines[0]);
-    describe_figures(input->session, figures, lines[1]);
+    describe_figures(input->from.session, figures, lines[1]);
     float step = letters->line_height, gap = step / 2, width = 0;
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         width = fmaxf(width, width_of(letters, lines[i]));
@@ -59,23 +67,30 @@ static float add_status(lettering *letters, const controls *input, const overlay
     return 3 * step + 2 * gap;
 }
 
-static void add_help(lettering *letters, const renderer_key *own, float top) {
-    float step = letters->line_height, gap = step / 2, left = 0, right = 0, rows = 0;
-    for (const control_help *row = CONTROLS_HELP; row->input; row++, rows++) {
-        left = fmaxf(left, width_of(letters, row->input) + step);
-        right = fmaxf(right, width_of(letters, row->action));
+static void add_help(lettering *letters, const controls *input, float top) {
+    control_help rows[MOST_HELP_ROWS];
+    char names[MOST_HELP_ROWS][2] = {""};
+    size_t count = 0;
+    const renderer_key *key =
+        input->paint->renderer && input->from.session ? input->paint->renderer->keys : NULL;
+    for (; key && key->letter; key++, count++) {
+        names[count][0] = key->letter;
+        rows[count] = (control_help){names[count], key->action};
     }
-    for (const renderer_key *key = own; key && key->letter; key++)
-        rows++;
-    lettering_add_panel(letters, gap, top + gap, left + right + 2 * gap, rows * step + gap, PANEL);
-    top += 1.5f * gap;
-    for (const renderer_key *key = own; key && key->letter; key++, top += step) {
-        lettering_add_text(letters, 2 * gap, top, BRIGHT, &key->letter, 1);
-        add_line(letters, 2 * gap + left, top, DIM, key->action);
+    for (const control_help *row = input->from.film ? REPLAY_HELP : LIVE_HELP; row->input; row++)
+        rows[count++] = *row;
+    for (const control_help *row = COMMON_HELP; row->input; row++)
+        rows[count++] = *row;
+    float step = letters->line_height, gap = step / 2, left = 0, right = 0;
+    for (size_t i = 0; i < count; i++) {
+        left = fmaxf(left, width_of(letters, rows[i].input) + step);
+        right = fmaxf(right, width_of(letters, rows[i].action));
     }
-    for (const control_help *row = CONTROLS_HELP; row->input; row++, top += step) {
-        add_line(letters, 2 * gap, top, BRIGHT, row->input);
-        add_line(letters, 2 * gap + left, top, DIM, row->action);
+    lettering_add_panel(letters, gap, top + gap, left + right + 2 * gap, (float)count * step + gap,
+                        PANEL);
+    for (size_t i = 0; i < count; i++) {
+        add_line(letters, 2 * gap, top + 1.5f * gap + (float)i * step, BRIGHT, rows[i].input);
+        add_line(letters, 2 * gap + left, top + 1.5f * gap + (float)i * step, DIM, rows[i].action);
     }
 }
 
@@ -115,13 +130,22 @@ static void add_key_notice(lettering *letters, const gl_target *out, const key_r
                         (ink){(uint8_t)tint.x, (uint8_t)tint.y, (uint8_t)tint.z, (uint8_t)tint.w});
 }
 
-bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
-                  const gl_target *out, failure *why) {
-    const live *session = input->session;
-    float below =
-        input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
-    if (input->help)
-        add_help(letters, input->paint->renderer ? input->paint->renderer->keys : NULL, below);
+static void add_timeline(lettering *letters, const gl_target *out, const controls *input) {
+    const replay *film = input->from.film;
+    double first = replay_first_tick(film), last = replay_last_tick(film);
+    if (film->tick >= last && recording_fault(film->file)) {
+        add_banner(letters, out, ALERT, recording_fault(film->file));
+    } else if (input->overlay) {
+        float step = letters->line_height, top = (float)out->height - step;
+        float left = TIMELINE_MARGIN * (float)out->width, width = (float)out->width - 2 * left;
+        float played = last > first ? (float)((film->tick - first) / (last - first)) : 1;
+        lettering_add_panel(letters, left - 2, top - 2, width + 4, step / 4 + 4, PANEL);
+        lettering_add_panel(letters, left, top, played * width, step / 4, BRIGHT);
+    }
+}
+
+static void add_news(lettering *letters, const gl_target *out, const controls *input) {
+    const live *session = input->from.session;
     /* A picture that has stopped must say so, even with the overlay off. */
     char text[FAILURE_MESSAGE_SIZE + 32];
     snprintf(text, sizeof text, "Reconnecting: %s", session->trouble);
@@ -134,5 +158,14 @@ bool overlay_draw(lettering *letters, const controls *input, const overlay_figur
         add_banner(letters, out, ALERT, session->notice);
     else if (input->said.notice[0] && clock_seconds() < input->said_time + NOTICE_SECONDS / 2)
         add_key_notice(letters, out, &input->said);
+}
+
+bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
+                  const gl_target *out, failure *why) {
+    float below =
+        input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
+    if (input->help)
+        add_help(letters, input, below);
+    (input->from.film ? add_timeline : add_news)(letters, out, input);
     return lettering_draw(letters, out, why);
 }

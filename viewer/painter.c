@@ -45,6 +45,7 @@ bool painter_draw(painter *self, const shot *frame, const gl_target *out, failur
         return false;
     if (!self->renderer->bounds(frame, &self->subject))
         return FAIL(why, FAILURE_INVALID, "the frame lacks what %s needs to be drawn", frame->kind);
+    self->frame = frame;
     if (self->orbit.automatic) {
         self->orbit.yaw = self->renderer->view.yaw;
         self->orbit.pitch = self->renderer->view.pitch;

@@ -11,6 +11,7 @@ typedef struct {
     stage stage;
     const renderer *renderer; /* of the last frame drawn, as are the rest; NULL before the first */
     void *renderer_state;
+    const shot *frame; /* borrowed */
     box subject;
     camera camera;
 } painter;

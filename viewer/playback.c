@@ -6,8 +6,12 @@
 
 static const double TICK = 1.0 / KIND_TICKS_PER_SECOND;
 
-/* The delay, in intervals: one to have a next frame, and some for uneven arrival. */
-static const double DELAY = 1.5, LONGEST_INTERVAL = 0.5;
+/* The delay is an interval to have a next frame, a little more, and the jitter up to a bound. */
+static const double INTERVALS_LATE = 1.15, LONGEST_INTERVAL = 0.5, MOST_JITTER = 0.12;
+static const double JITTER_MEMORY_SECONDS = 4;
+
+/* While the delay changes, time runs this much slower or faster. */
+static const double LENGTHENING = 0.15, SHORTENING = 0.03;
 
 /* How fast the quickest arrival is forgotten, for each frame: a link may get slower for good. */
 static const double TRANSIT_DRIFT = 0.02;
@@ -19,16 +23,28 @@ static const playback_frame *frame_at(const playback *self, size_t number) {
 bool playback_add(playback *self, decant_decoder *decoder, int64_t tick, double server_time,
                   bool key, double now) {
     playback_frame *frame = &self->frames[self->added % PLAYBACK_DEPTH];
+    /* On a calm link only three or four frames need memory, and one can be very large. */
+    for (size_t past = 1; !frame->picture.values.data && past <= self->first &&
+                          self->added - self->first + past < PLAYBACK_DEPTH;
+         past++) {
+        shot *lender = &self->frames[(self->first - past) % PLAYBACK_DEPTH].picture;
+        frame->picture.values = lender->values;
+        *lender = (shot){0};
+    }
     if (!shot_take(&frame->picture, decoder))
         return false;
     double transit = now - server_time;
     if (!self->added) {
         self->interval = TICK;
         self->transit = transit;
+        self->jitter = 0;
+        self->delay = INTERVALS_LATE * TICK;
     } else if (!key && tick > frame_at(self, self->added - 1)->tick) {
         /* A pause is one long gap, and must not pass for a slow session. */
         double gap = fmin(server_time - frame_at(self, self->added - 1)->time, 3 * self->interval);
         self->interval += 0.2 * (fmin(fmax(gap, TICK), LONGEST_INTERVAL) - self->interval);
+        self->jitter = fmax(self->jitter * exp(-self->interval / JITTER_MEMORY_SECONDS),
+                            fmin(transit - self->transit, MOST_JITTER));
     }
     self->transit =
         fmin(transit, self->transit + TRANSIT_DRIFT * fmin(transit - self->transit, TICK));
@@ -36,6 +52,7 @@ bool playback_add(playback *self, decant_decoder *decoder, int64_t tick, double 
     frame->time = server_time;
     frame->jumps = key;
     self->added++;
+    self->first += self->added - self->first > PLAYBACK_DEPTH;
     return true;
 }
 
@@ -46,8 +63,13 @@ bool playback_is_moving(const playback *self) {
 const shot *playback_at(playback *self, double now) {
     if (!self->added)
         return NULL;
-    double time = fmax(now - self->transit - DELAY * self->interval, self->shown_time);
-    size_t oldest = self->added > PLAYBACK_DEPTH ? self->added - PLAYBACK_DEPTH : 0, next = oldest;
+    double passed = fmin(fmax(now - self->shown_at, 0), 1),
+           wanted = INTERVALS_LATE * self->interval + self->jitter;
+    self->delay =
+        fmin(fmax(wanted, self->delay - SHORTENING * passed), self->delay + LENGTHENING * passed);
+    self->shown_at = now;
+    double time = fmax(now - self->transit - self->delay, self->shown_time);
+    size_t oldest = self->first, next = oldest;
     while (next + 1 < self->added && frame_at(self, next)->time < time)
         next++;
     const playback_frame *after = frame_at(self, next);
@@ -60,13 +82,14 @@ const shot *playback_at(playback *self, double now) {
                        : fmax((time - start) / (after->time - start), 0);
     self->shown_time = share < 1 ? time : after->time;
     self->shown_tick = after->tick;
+    self->first = next > oldest ? next - 1 : oldest;
     return shot_blend(&self->blended, &before->picture, &after->picture, (float)share)
                ? &self->blended
                : NULL;
 }
 
 void playback_restart(playback *self) {
-    self->added = 0;
+    self->added = self->first = 0;
     self->shown_time = 0;
 }
 

@@ -4,7 +4,7 @@
 
 #include "shot.h"
 
-enum { PLAYBACK_DEPTH = 6 };
+enum { PLAYBACK_DEPTH = 16 };
 
 typedef struct {
     shot picture;
@@ -15,10 +15,13 @@ typedef struct {
 
 typedef struct {
     playback_frame frames[PLAYBACK_DEPTH]; /* a ring */
-    size_t added;
-    double transit;  /* our clock less the server's, at the quickest arrival of late */
-    double interval; /* between frames, smoothed */
+    size_t added, first; /* those before `first` are past, and lend their memory */
+    double transit;      /* our clock less the server's, at the quickest arrival of late */
+    double jitter;       /* how much later than that the latest recent frame came */
+    double delay;        /* beyond the transit; it moves slowly to what the jitter calls for */
+    double interval;     /* between frames, smoothed */
     shot blended;
+    double shown_at;   /* on our clock */
     double shown_time; /* of `blended`, on the server's clock */
     int64_t shown_tick;
 } playback;

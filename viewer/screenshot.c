@@ -77,24 +77,27 @@ static bool save(const char *path, const buffer *bytes, failure *why) {
     return ok;
 }
 
-static bool report(const viewer_options *options, const live *session, failure *why) {
-    json_t *result = json_pack("{ss sI si si}", "session", decant_session_name(session->client),
-                               "tick", (json_int_t)session->playback.shown_tick, "width",
-                               options->width, "height", options->height);
+static bool report(const viewer_options *options, source from, failure *why) {
+    json_t *result = json_pack("{ss sI si si}", "session", source_name(from), "tick",
+                               (json_int_t)source_tick(from), "width", options->width, "height",
+                               options->height);
     bool ok = result && json_dumpf(result, stdout, 0) == 0 && puts("") >= 0 && fflush(stdout) == 0;
     json_decref(result);
     return ok || FAIL(why, FAILURE_UNAVAILABLE, "cannot write to standard output");
 }
 
-bool screenshot_run(const viewer_options *options, live *session, failure *why) {
-    if (!await_frame(session, why))
+bool screenshot_run(const viewer_options *options, source from, failure *why) {
+    if (from.session && !await_frame(from.session, why))
         return false;
-    decant_disconnect(session->client);
-    const shot *frame = playback_at(&session->playback, INFINITY);
+    if (from.session)
+        decant_disconnect(from.session->client);
+    else if (options->tick < 0)
+        replay_seek(from.film, INFINITY);
+    const shot *frame = source_picture(from, INFINITY, why);
     buffer png = {0};
-    bool ok = (frame || failure_no_memory(why)) && draw_png(options, frame, &png, why) &&
+    bool ok = frame && draw_png(options, frame, &png, why) &&
               save(options->screenshot, &png, why) &&
-              (!options->json || report(options, session, why));
+              (!options->json || report(options, from, why));
     buffer_free(&png);
     return ok;
 }

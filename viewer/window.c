@@ -1,5 +1,6 @@
 /* The window and its loop. */
 #include "base/clock.h"
+#include "base/text.h"
 #include "governor.h"
 #include "options.h"
 #include "overlay.h"
@@ -13,7 +14,7 @@ static const double IDLE_POLL_SECONDS = 0.008, IDLE_REDRAW_SECONDS = 1;
 
 typedef struct {
     GLFWwindow *window;
-    live *session;
+    source from;
     painter paint;
     controls input;
     lettering letters;
@@ -94,27 +95,30 @@ static void follow_fullscreen(viewer *self) {
 
 /* The title and the log say when the connection goes and comes, once each. */
 static void follow_connection(viewer *self) {
-    const live *session = self->session;
-    const char *name = decant_session_name(session->client);
+    const char *name = source_name(self->from),
+               *trouble = self->from.session ? self->from.session->trouble : "";
     char title[sizeof self->title];
     snprintf(title, sizeof title, "%s%sDecant%s", name, *name ? " - " : "",
-             session->trouble[0]       ? " (reconnecting)"
-             : session->playback.added ? ""
-                                       : " (connecting)");
+             trouble[0]                        ? " (reconnecting)"
+             : source_has_pictures(self->from) ? ""
+                                               : " (connecting)");
+    text_make_printable(title);
     if (!strcmp(title, self->title))
         return;
     memcpy(self->title, title, sizeof title);
     glfwSetWindowTitle(self->window, title);
-    if (session->trouble[0])
-        fprintf(stderr, VIEWER_PROGRAM ": reconnecting: %s\n", session->trouble);
-    else if (session->playback.added)
+    if (trouble[0])
+        fprintf(stderr, VIEWER_PROGRAM ": reconnecting: %s\n", trouble);
+    else if (source_has_pictures(self->from))
         fprintf(stderr, VIEWER_PROGRAM ": watching %s\n", name);
 }
 
 static bool draw_picture(viewer *self, const gl_target *screen, failure *why) {
-    const shot *frame = playback_at(&self->session->playback, clock_seconds());
+    if (!source_has_pictures(self->from))
+        return true;
+    const shot *frame = source_picture(self->from, clock_seconds(), why);
     if (!frame)
-        return !self->session->playback.added || failure_no_memory(why);
+        return false;
     resolution chosen = governor_resolution(&self->governor);
     self->paint.detail = chosen.liquid;
     self->figures.detail = chosen.picture * chosen.liquid;
@@ -147,7 +151,7 @@ static double smoothed(double mean, double value, double seconds) {
 }
 
 static void measure(viewer *self, double started, bool moved) {
-    const live *session = self->session;
+    const live *session = self->from.session;
     overlay_figures *figures = &self->figures;
     double now = clock_seconds();
     self->last_shown = started;
@@ -157,7 +161,7 @@ static void measure(viewer *self, double started, bool moved) {
         double interval = figures->frames_per_second > 0 ? 1 / figures->frames_per_second : 0;
         figures->frames_per_second =
             1 / smoothed(interval, now - self->last_moved, now - self->last_moved);
-        if (session->knows_clock)
+        if (session && session->knows_clock)
             figures->latency =
                 smoothed(figures->latency, now + session->clock_lead - session->playback.shown_time,
                          now - self->last_moved);
@@ -173,9 +177,9 @@ static bool run_loop(viewer *self, failure *why) {
         glfwPollEvents();
         follow_fullscreen(self);
         controls_flush(&self->input);
-        self->text_is_stale |= live_update(self->session, 0);
+        self->text_is_stale |= self->from.session && live_update(self->from.session, 0);
         follow_connection(self);
-        bool moving = playback_is_moving(&self->session->playback);
+        bool moving = source_is_moving(self->from);
         self->picture_is_stale |= moving;
         /* Where swapping does not wait for the screen, this keeps to its rate all the same. */
         double now = clock_seconds(), wait = self->last_shown + 0.95 * self->best_interval - now;
@@ -229,11 +233,11 @@ static bool open_window(viewer *self, const viewer_options *options, failure *wh
     return true;
 }
 
-bool window_run(const viewer_options *options, live *session, failure *why) {
+bool window_run(const viewer_options *options, source from, failure *why) {
     if (!glfwInit())
         return fail_in_glfw("reach a display", why);
-    viewer self = {.session = session, .paint = {.orbit = options->orbit, .pass = options->pass}};
-    self.input = (controls){.session = session,
+    viewer self = {.from = from, .paint = {.orbit = options->orbit, .pass = options->pass}};
+    self.input = (controls){.from = from,
                             .paint = &self.paint,
                             .home = options->orbit,
                             .overlay = options->overlay,

@@ -54,29 +54,24 @@ static uint16_t scale_to(float share, float most) {
 }
 
 bool format_ply(FILE *file, const decant_array *points, decant_decoder *decoder, int64_t tick) {
-    /* A row for each point, or for each run of them with its length in a fourth column. */
+    /* A row for each point, or one for all. */
     decant_array colors;
     size_t count = size_from(points, 0) / 3;
-    bool each = decant_decoder_array(decoder, "color", &colors) && colors.columns == 3 &&
-                colors.rows == count;
-    bool runs = !each && decant_decoder_array(decoder, "color_runs", &colors) &&
-                colors.columns == 4 && colors.rows;
-    bool ok =
-        fprintf(file,
-                "ply\nformat binary_little_endian 1.0\ncomment tick %lld, in metres, y up\n"
-                "element vertex %zu\nproperty float x\nproperty float y\nproperty float z\n"
-                "%send_header\n",
-                (long long)tick, count,
-                each || runs ? "property uchar red\nproperty uchar green\nproperty uchar blue\n"
-                             : "") > 0;
-    for (size_t i = 0, row = 0, used = 0; ok && i < count; i++, used++) {
+    bool colored = decant_decoder_array(decoder, "color", &colors) && colors.columns == 3 &&
+                   (colors.rows == count || colors.rows == 1);
+    bool ok = fprintf(file,
+                      "ply\nformat binary_little_endian 1.0\ncomment tick %lld, in metres, y up\n"
+                      "element vertex %zu\nproperty float x\nproperty float y\nproperty float z\n"
+                      "%send_header\n",
+                      (long long)tick, count,
+                      colored ? "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+                              : "") > 0;
+    for (size_t i = 0; ok && i < count; i++) {
         uint8_t vertex[3 * sizeof(float) + 3];
         size_t size = 3 * sizeof(float);
         memcpy(vertex, points->values + 3 * i, size);
-        for (; runs && row + 1 < colors.rows && (float)used >= colors.values[4 * row + 3]; used = 0)
-            row++;
-        for (size_t c = 0; (each || runs) && c < 3; c++)
-            vertex[size++] = (uint8_t)scale_to(colors.values[each ? 3 * i + c : 4 * row + c], 255);
+        for (size_t c = 0; colored && c < 3; c++)
+            vertex[size++] = (uint8_t)scale_to(colors.values[3 * (i % colors.rows) + c], 255);
         ok = fwrite_unlocked(vertex, size, 1, file) == 1;
     }
     return ok;

@@ -21,7 +21,6 @@ typedef struct {
     const cli_call *call;
     int64_t most_frames;
     double most_seconds, deadline;
-    const char *subscription;
     char *description; /* NULL until hello */
     FILE *file;        /* NULL until the first frame, so that a failure to join harms no old file */
     recording_writer writer;
@@ -134,7 +133,8 @@ static bool is_done(const recorder *self) {
 static bool follow(recorder *self, failure *why) {
     decant_client *client = self->call->client;
     decant_error error;
-    if (!decant_connect(client, &error) || !decant_send(client, self->subscription, &error))
+    if (!decant_connect(client, &error) ||
+        !decant_send(client, "{\"op\": \"subscribe\", \"steady\": true}", &error))
         return FAIL(why, FAILURE_UNAVAILABLE, "%s", error.message);
     /* A paused session is silent, so only an unanswered ping shows that the server is gone. */
     for (double heard = clock_seconds(), pinged = 0; !is_done(self);) {
@@ -207,11 +207,8 @@ static int record(recorder *self) {
 }
 
 int cli_record(const cli_call *call) {
-    recorder self = {.call = call,
-                     .most_frames = INT64_MAX,
-                     .most_seconds = INFINITY,
-                     .deadline = INFINITY,
-                     .subscription = "{\"op\": \"subscribe\"}"};
+    recorder self = {
+        .call = call, .most_frames = INT64_MAX, .most_seconds = INFINITY, .deadline = INFINITY};
     if (!call->flags.output)
         return flags_misuse(CLI_PROGRAM, "record needs -o FILE.decant");
     if (!cli_read_count("frames", call->flags.frames, 1, INT32_MAX, &self.most_frames) ||

@@ -31,9 +31,16 @@ static bool start_track(frame_encoder *encoder, size_t index, const sample_chann
     free(encoder->planners[index]);
     encoder->planners[index] = NULL;
     encoder->stamps[index] = given->stamp;
-    return track_start(channel, given->shape, given) &&
-           (given->coding != CODING_HEIGHTS ||
-            (encoder->planners[index] = planner_create(&channel->heights)));
+    if (!track_start(channel, given->shape, given))
+        return false;
+    if (given->coding != CODING_HEIGHTS)
+        return true;
+    height_planner *planner = encoder->planners[index] = planner_create(&channel->heights);
+    if (planner) {
+        planner_look(planner, given->values, NULL, 0);
+        channel->first_choices = planner_choose(planner, false);
+    }
+    return planner != NULL;
 }
 
 static void forget_tracks(frame_encoder *encoder) {
@@ -81,7 +88,8 @@ static bool has_changed(frame_encoder *encoder, size_t index, const sample_chann
     if (given->stamp && given->stamp == encoder->stamps[index])
         return false;
     if (channel->coding == CODING_HEIGHTS)
-        return planner_look(encoder->planners[index], given, encoder->stamps[index]);
+        return planner_look(encoder->planners[index], given->values, given->row_stamps,
+                            encoder->stamps[index]);
     const void *values =
         coding_is_floats(channel->coding) ? (void *)channel->floats.data : channel->points.value;
     size_t size = sample_size(given->shape);
@@ -104,8 +112,8 @@ static void write_channel(frame_coder *coder, frame_encoder *encoder, size_t ind
         if (coder_got_memory(coder, start_track(encoder, index, given)))
             track_code_whole(coder, channel, room);
     } else if (channel->coding == CODING_HEIGHTS) {
-        height_choices choices = planner_choose(encoder->planners[index]);
-        heights_code_update(coder, &channel->heights, &choices);
+        heights_code_update(coder, &channel->heights,
+                            planner_choose(encoder->planners[index], true));
     } else {
         points_code_update(coder, &encoder->state.models, &channel->points, given,
                            room / channel->shape.columns);
@@ -134,5 +142,6 @@ void frame_encoder_restart(frame_encoder *encoder) {
 void frame_encoder_free(frame_encoder *encoder) {
     forget_tracks(encoder);
     buffer_free(&encoder->scratch);
+    buffer_free(&encoder->sorted);
     encoder->started = false;
 }

@@ -9,7 +9,7 @@ typedef struct {
     bool started;
     uint64_t stamps[SAMPLE_MOST_CHANNELS];
     height_planner *planners[SAMPLE_MOST_CHANNELS];
-    buffer scratch;
+    buffer scratch, sorted;
 } frame_encoder;
 
 /* Appends the next frame to `out`, and says in `key` whether it decodes alone, as it does when the
@@ -21,6 +21,11 @@ bool frame_encode(frame_encoder *encoder, const char *kind, const frame_sample *
 /* Appends the last frame again as a keyframe. It leaves a new decoder in the same state as one that
  * has followed the stream, and changes no later frame. */
 bool frame_encode_keyframe(frame_encoder *encoder, buffer *out);
+
+/* still.c: appends the sample as the smallest frame that decodes alone, with its particles in
+ * another order. Nothing can follow from it. */
+bool frame_encode_still(frame_encoder *encoder, const char *kind, const frame_sample *sample,
+                        buffer *out);
 
 /* Makes the next frame a keyframe. */
 void frame_encoder_restart(frame_encoder *encoder);

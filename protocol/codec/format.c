@@ -4,7 +4,7 @@ bool track_start(track *channel, sample_shape shape, const sample_channel *given
     const void *values = given ? given->values : NULL;
     channel->shape = shape;
     if (channel->coding == CODING_HEIGHTS)
-        return heights_start(&channel->heights, shape, values);
+        return heights_start(&channel->heights, shape);
     if (coding_is_points(channel->coding))
         return points_start(&channel->points, (size_t)shape.planes * shape.rows, shape.columns,
                             channel->coding != CODING_STEPS, values, given ? given->ids : NULL);
@@ -38,6 +38,17 @@ static bool suits(sample_coding coding, sample_shape shape, size_t most_values) 
     return coding == CODING_NORMALS ? shape.columns == 2 : shape.columns <= FRAME_MOST_COLUMNS;
 }
 
+/* A new map is sent as a change from zero, which is much smaller than its exact state. */
+static void code_maps(frame_coder *coder, track *channel) {
+    if (code_bits(coder, channel->first_choices != NULL, 1)) {
+        heights_code_update(coder, &channel->heights, channel->first_choices);
+        heights_come_to_rest(&channel->heights);
+    } else {
+        heights_code_state(coder, &channel->heights);
+    }
+    channel->first_choices = NULL;
+}
+
 void track_code_whole(frame_coder *coder, track *channel, size_t most_values) {
     sample_shape shape = channel->shape;
     shape.stacked = code_bits(coder, shape.stacked, 1);
@@ -52,7 +63,7 @@ void track_code_whole(frame_coder *coder, track *channel, size_t most_values) {
         (coder->reading && !coder_got_memory(coder, track_start(channel, shape, NULL))))
         return;
     if (channel->coding == CODING_HEIGHTS) {
-        heights_code_state(coder, &channel->heights);
+        code_maps(coder, channel);
     } else if (coding_is_points(channel->coding)) {
         points_code_state(coder, &channel->points);
     } else {

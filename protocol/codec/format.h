@@ -19,6 +19,7 @@ typedef struct {
         height_track heights;
     };
     chance changes, restarts;
+    const height_choices *first_choices; /* the encoder's, for maps that were just started */
 } track;
 
 /* All that a keyframe holds. Start from zeros. */
@@ -38,8 +39,8 @@ static inline bool coding_is_points(sample_coding coding) {
     return !coding_is_floats(coding) && coding != CODING_HEIGHTS;
 }
 
-/* Gives the track this shape, with the sample's values, or zeros if `given` is NULL. False if there
- * is no memory. */
+/* Gives the track this shape, with the sample's values; or with zeros, for maps or if `given` is
+ * NULL. False if there is no memory. */
 bool track_start(track *channel, sample_shape shape, const sample_channel *given);
 
 /* How many values a track may have, if all together may have `most_values`. */

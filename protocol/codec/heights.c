@@ -30,7 +30,7 @@ static size_t tile_count(const height_track *track) {
     return track->planes * track->across * track->down;
 }
 
-bool heights_start(height_track *track, sample_shape shape, const uint32_t *values) {
+bool heights_start(height_track *track, sample_shape shape) {
     heights_free(track);
     *track = (height_track){shape.planes, shape.rows, shape.columns,
                             (shape.columns + TILE - 1) / TILE, (shape.rows + TILE - 1) / TILE};
@@ -49,17 +49,18 @@ bool heights_start(height_track *track, sample_shape shape, const uint32_t *valu
     track->forecasts = memory + words - tiles;
     track->models = (height_models *)(memory + words);
     track->held_for = (uint8_t *)(track->models + 1);
-    for (size_t i = 1; values && i <= HEIGHTS_PAST; i++) {
-        for (size_t plane = 0; plane < track->planes; plane++) {
-            uint32_t *cells = track->frames[i] + plane * track->plane_size;
-            for (size_t z = 0; z < track->rows; z++)
-                memcpy(cells + z * track->stride,
-                       values + (plane * track->rows + z) * track->columns,
-                       track->columns * sizeof *values);
-            mirror_border(track, cells);
-        }
-    }
+    memset(track->held_for, HEIGHTS_PAST, tiles);
     return true;
+}
+
+void heights_come_to_rest(height_track *track) {
+    size_t border = STENCIL_REACH * (track->stride + 1);
+    for (size_t plane = 0; plane < track->planes; plane++) {
+        size_t at = plane * track->plane_size;
+        for (size_t i = 2; i <= HEIGHTS_PAST; i++)
+            memcpy(track->frames[i] + at - border, track->frames[1] + at - border,
+                   track->plane_size * sizeof(uint32_t));
+    }
 }
 
 void heights_free(height_track *track) {
@@ -89,6 +90,7 @@ static void code_row(frame_coder *coder, const height_track *track, uint32_t *ce
 
 void heights_code_state(frame_coder *coder, height_track *track) {
     code_chances(coder, (chance *)track->models, sizeof *track->models / sizeof(chance));
+    memset(track->held_for, 0, coder->reading ? tile_count(track) : 0);
     code_values(coder, track->weights, STENCIL_WEIGHTS);
     code_values(coder, track->forecasts, tile_count(track));
     for (size_t plane = 0; plane < track->planes; plane++) {

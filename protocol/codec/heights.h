@@ -55,8 +55,11 @@ typedef struct {
     void *memory;
 } height_track;
 
-/* Maps at rest at `values`, or at zero for NULL. False if there is no memory. */
-bool heights_start(height_track *track, sample_shape shape, const uint32_t *values);
+/* Maps at rest at zero. False if there is no memory. */
+bool heights_start(height_track *track, sample_shape shape);
+
+/* Makes the past frames the same as the last. */
+void heights_come_to_rest(height_track *track);
 
 /* All that a decoder needs to follow from here. */
 void heights_code_state(frame_coder *coder, height_track *track);

@@ -38,15 +38,16 @@ LOOPS compare_loops(const height_planner *self, tile_place place, uint8_t *chang
 VECTORISE(compare, (const height_planner *self, tile_place place, uint8_t *changed),
           (self, place, changed))
 
-bool planner_look(height_planner *self, const sample_channel *given, uint64_t stamp) {
+bool planner_look(height_planner *self, const uint32_t *values, const uint64_t *row_stamps,
+                  uint64_t stamp) {
     const height_track *track = self->track;
-    self->values = given->values;
+    self->values = values;
     self->changed_count = 0;
     for (size_t band = 0; band < track->planes * track->down; band++) {
         tile_place place = heights_place(track, band * track->across);
-        bool touched = !given->row_stamps;
+        bool touched = !row_stamps;
         for (size_t z = place.z; !touched && z < place.z + place.height; z++)
-            touched = given->row_stamps[z] > stamp;
+            touched = row_stamps[z] > stamp;
         memset(self->changed + place.number, 0, track->across);
         for (size_t number = place.number; touched && number < place.number + track->across;
              number++) {
@@ -58,7 +59,8 @@ bool planner_look(height_planner *self, const sample_channel *given, uint64_t st
     return self->changed_count;
 }
 
-height_choices planner_choose(height_planner *self) {
-    return (height_choices){self->changed, stencil_refit(self) ? self->weights : NULL, planner_plan,
-                            self};
+const height_choices *planner_choose(height_planner *self, bool may_refit) {
+    self->choices = (height_choices){
+        self->changed, may_refit && stencil_refit(self) ? self->weights : NULL, planner_plan, self};
+    return &self->choices;
 }

@@ -15,6 +15,7 @@ typedef struct {
     stencil_fit fit;
     uint32_t weights[STENCIL_WEIGHTS];
     float analysis[TILE][TILE], turned[TILE][TILE]; /* from cells to cosines, and its transpose */
+    height_choices choices;
     const height_track *track;
     const uint32_t *values;
     uint32_t *changed_tiles;
@@ -25,12 +26,13 @@ typedef struct {
 /* NULL if there is no memory; free it with free. */
 height_planner *planner_create(const height_track *track);
 
-/* Finds the tiles that are no longer within the slack. Rows whose stamp is not above `stamp` are
- * taken to be. False if there are none. */
-bool planner_look(height_planner *self, const sample_channel *given, uint64_t stamp);
+/* Finds the tiles that are no longer within the slack. Rows whose stamp, if they have one, is not
+ * above `stamp` are taken to be. False if there are none. */
+bool planner_look(height_planner *self, const uint32_t *values, const uint64_t *row_stamps,
+                  uint64_t stamp);
 
-/* After a look that found some. */
-height_choices planner_choose(height_planner *self);
+/* After a look. The result lives in the planner. */
+const height_choices *planner_choose(height_planner *self, bool may_refit);
 
 /* stencil.c: learns from the changed tiles. True if `self->weights` are now worth sending. */
 bool stencil_refit(height_planner *self);

@@ -45,6 +45,9 @@ typedef struct {
 typedef struct {
     sample_channel channels[SAMPLE_MOST_CHANNELS];
     size_t channel_count;
+    /* Bit i says that channel i has a row for each particle, in an order that does not matter. The
+     * first such channel holds their three coordinates. */
+    uint32_t particles;
 } frame_sample;
 
 static inline sample_channel *sample_add(frame_sample *sample, const char *name,

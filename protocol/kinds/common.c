@@ -4,9 +4,10 @@
 
 // clang-format off
 static const kind_key SUBSCRIBE[] = {
-    {"rate", KEY_INTEGER, offsetof(subscribe_arguments, rate), "1/s", "frames a second",
-     .least = KIND_TICKS_PER_SECOND, .most = KIND_TICKS_PER_SECOND,
-     .fallback = {KIND_TICKS_PER_SECOND}},
+    {"rate", KEY_INTEGER, offsetof(subscribe_arguments, rate), "1/s", "frames a second: 60, 30 or 15",
+     .least = 15, .most = KIND_TICKS_PER_SECOND, .fallback = {KIND_TICKS_PER_SECOND}},
+    {"steady", KEY_BOOLEAN, offsetof(subscribe_arguments, steady), "",
+     "never lower the rate, and let a `step` wait for this viewer"},
     {"window", KEY_INTEGER, offsetof(subscribe_arguments, window), "frames",
      "the most frames sent beyond the last ack",
      .least = 1, .most = 4096, .derived = "no acks are needed"},

@@ -52,7 +52,7 @@ typedef enum {
 extern const kind_op COMMON_OPS[OP_OF_THE_KIND];
 
 typedef struct {
-    int64_t rate, window;
+    int64_t rate, window, steady;
 } subscribe_arguments;
 
 typedef struct {

@@ -1,38 +1,84 @@
 #include "net/audience.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
+
+/* A steady viewer that reads nothing for this long is left behind like any other. */
+static const double LONGEST_HOLD = 3;
 
 static websocket *client_of(list_link *link) {
     return CONTAINER_OF(link, websocket, link);
 }
 
 void audience_destroy(audience *self) {
-    for (size_t i = 0; i < AUDIENCE_RECENT_FRAMES; i++)
-        packet_release(self->recent[i]);
-    packet_release(self->keyframe);
+    for (audience_tier *tier = self->tiers; tier < self->tiers + TIER_COUNT; tier++) {
+        for (size_t i = 0; i < AUDIENCE_RECENT_FRAMES; i++)
+            packet_release(tier->recent[i]);
+        packet_release(tier->keyframe);
+    }
     free(self);
 }
 
-void audience_show(audience *self, packet *frame) {
-    packet_arrived(frame);
-    packet_release(self->keyframe);
-    self->keyframe = frame->key ? packet_retain(frame) : NULL;
-    if (frame->notice.type == NOTICE_KEYFRAME) {
-        packet_release(frame);
-        return;
-    }
-    packet **slot = &self->recent[frame->seq % AUDIENCE_RECENT_FRAMES];
-    packet_release(*slot);
-    *slot = frame;
-    self->newest_seq = frame->seq;
-    LIST_EACH (link, &self->clients) {
-        websocket_frame_came(client_of(link));
-    }
+void audience_count(audience *self, stream_tier tier, int change) {
+    self->viewers += (size_t)change;
+    self->tiers[tier].viewers += (size_t)change;
+    unsigned others = self->session->watched & ~(1U << tier);
+    self->session->watched = others | (unsigned)(self->tiers[tier].viewers > 0) << tier;
 }
 
-packet *audience_frame(const audience *self, int64_t seq) {
-    packet *frame = self->recent[seq % AUDIENCE_RECENT_FRAMES];
-    return frame && frame->seq == seq ? frame : NULL;
+void audience_show(audience *self, packet *frame) {
+    audience_tier *tier = &self->tiers[frame->tier];
+    packet_arrived(frame);
+    double now = frame->arrived = clock_seconds();
+    if (frame->key) {
+        packet_release(tier->keyframe);
+        tier->keyframe = packet_retain(frame);
+    }
+    tier->newest = frame->number;
+    bool is_new = frame->notice.type == NOTICE_FRAME;
+    stream_tier own = frame->tier;
+    if (is_new && own != TIER_STILLS) {
+        packet **slot = &tier->recent[frame->number % AUDIENCE_RECENT_FRAMES];
+        packet_release(*slot);
+        *slot = packet_retain(frame);
+    }
+    packet_release(frame);
+    LIST_EACH (link, &self->clients) {
+        if (is_new && client_of(link)->feed.tier == own)
+            websocket_offer(client_of(link), now);
+    }
+    if (self->session->paused)
+        audience_pace_steps(self, now);
+}
+
+packet *audience_frame(const audience *self, stream_tier tier, int64_t number) {
+    packet *frame = self->tiers[tier].recent[number % AUDIENCE_RECENT_FRAMES];
+    return frame && frame->number == number ? frame : NULL;
+}
+
+void audience_pace_steps(audience *self, double now) {
+    bool held = false;
+    LIST_EACH (link, &self->clients) {
+        const feed *own = &client_of(link)->feed;
+        held |= own->steady && feed_backlog(own, self) >= AUDIENCE_RECENT_FRAMES / 2 &&
+                (own->blocked_since == 0 || now < own->blocked_since + LONGEST_HOLD);
+    }
+    scheduler_hold_back(self->service->registry->scheduler, self->session, held);
+}
+
+void audience_tend(audience *self, double now) {
+    LIST_EACH (link, &self->clients) {
+        websocket *client = client_of(link);
+        double blocked_since = client->feed.blocked_since;
+        if (blocked_since > 0 && now - blocked_since > self->service->limits.stall_seconds)
+            websocket_close(client, CLOSE_POLICY,
+                            "it took no frames for too long (--stall-seconds)");
+        else
+            websocket_offer(client, now);
+    }
+    if (self->session->held_back)
+        audience_pace_steps(self, now);
 }
 
 void audience_tell(audience *self, json_t *message) {

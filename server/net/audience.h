@@ -7,21 +7,38 @@
  * to a keyframe of the present. */
 enum { AUDIENCE_RECENT_FRAMES = 16 };
 
+typedef struct {
+    size_t viewers;
+    packet *recent[AUDIENCE_RECENT_FRAMES]; /* by number, wrapping */
+    int64_t newest;
+    packet *keyframe; /* the last that was made */
+} audience_tier;
+
 typedef struct audience {
+    service *service;
+    session *session;
     list clients;
-    size_t viewers;                         /* the clients that have subscribed */
-    packet *recent[AUDIENCE_RECENT_FRAMES]; /* by seq, wrapping */
-    int64_t newest_seq;
-    packet *keyframe; /* of the newest frame, if one has been made */
+    size_t viewers; /* the clients that have subscribed */
+    audience_tier tiers[TIER_COUNT];
+    double unattended_since; /* when it last had no client */
 } audience;
 
 void audience_destroy(audience *self);
+
+/* Adds to the viewers of a tier. */
+void audience_count(audience *self, stream_tier tier, int change);
 
 /* Takes a packet that has just arrived. */
 void audience_show(audience *self, packet *frame);
 
 /* NULL if that frame has not come yet, or is no longer kept. */
-packet *audience_frame(const audience *self, int64_t seq);
+packet *audience_frame(const audience *self, stream_tier tier, int64_t number);
+
+/* Holds back a step while a steady viewer that is still reading is far behind. */
+void audience_pace_steps(audience *self, double now);
+
+/* Several times a second: sends what was waiting for time to pass, and closes stalled viewers. */
+void audience_tend(audience *self, double now);
 
 /* Sends an event to every client. Takes the message. */
 void audience_tell(audience *self, json_t *message);

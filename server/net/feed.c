@@ -2,56 +2,130 @@
 
 #include "net/audience.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-bool feed_subscribe(feed *self, size_t window) {
-    int64_t *unconfirmed = window ? malloc(window * sizeof *unconfirmed) : NULL;
+/* In real time, a frame that has waited this long for a viewer shows that it cannot keep up. */
+static const double TOO_LATE = 0.2;
+
+/* Before a change of tier, and between stills, the link gets up to this long to empty. */
+static const double LONGEST_DRAIN = 1;
+
+/* A still goes out as it arrives or not at all, unless no other has followed. */
+static const double STILL_IS_FRESH = 0.02, STILL_IS_LAST = 0.15;
+
+bool feed_subscribe(feed *self, audience *source, const subscribe_arguments *arguments, double now,
+                    failure *why) {
+    stream_tier tier = TIER_60;
+    while (tier < TIER_STILLS && arguments->rate * stream_period(tier) != KIND_TICKS_PER_SECOND)
+        tier++;
+    if (tier == TIER_STILLS)
+        return FAIL(why, FAILURE_INVALID, "rate is %" PRId64 "; it must be 60, 30 or 15",
+                    arguments->rate);
+    size_t window = (size_t)arguments->window;
+    feed_record *unconfirmed = window ? malloc(window * sizeof *unconfirmed) : NULL;
     if (window && !unconfirmed)
-        return false;
-    int coming = self->keyframes_coming;
-    feed_free(self);
-    *self = (feed){.subscribed = true,
-                   .keyframes_coming = coming,
+        return failure_no_memory(why);
+    feed old = *self;
+    *self = (feed){true,
+                   arguments->steady,
+                   tier,
+                   pace_start(tier, now),
+                   old.keyframes_coming,
                    .unconfirmed = unconfirmed,
                    .window = window};
+    audience_count(source, tier, 1);
+    feed_free(&old, source);
     return true;
 }
 
-void feed_start_at(feed *self, packet *keyframe) {
+void feed_start(feed *self, const audience *source, stream_tier tier) {
     self->keyframes_coming--;
+    if (tier != self->tier)
+        return;
     packet_release(self->keyframe);
+    packet *keyframe = source->tiers[tier].keyframe;
     self->keyframe = keyframe ? packet_retain(keyframe) : NULL;
 }
 
-void feed_confirm(feed *self, int64_t seq) {
-    for (; self->unconfirmed_count && self->unconfirmed[self->oldest] <= seq;
-         self->unconfirmed_count--)
+/* While a session steps flat out, frames come faster than any link has to carry them. */
+static bool adapts(const feed *self, const audience *source) {
+    return !self->steady && !source->session->paused;
+}
+
+void feed_confirm(feed *self, const audience *source, int64_t seq, double now) {
+    const feed_record *newest = NULL;
+    for (; self->unconfirmed_count && self->unconfirmed[self->oldest].seq <= seq;
+         self->unconfirmed_count--) {
+        newest = &self->unconfirmed[self->oldest];
         self->oldest = (self->oldest + 1) % self->window;
-}
-
-bool feed_is_ready(const feed *self, const audience *source) {
-    bool window_is_full = self->window && self->unconfirmed_count == self->window;
-    if (!self->subscribed || window_is_full)
-        return false;
-    return self->keyframe || (!self->keyframes_coming && self->next_seq <= source->newest_seq);
-}
-
-packet *feed_take(feed *self, const audience *source) {
-    packet *frame = self->keyframe;
-    self->keyframe = NULL;
-    if (!frame) {
-        frame = audience_frame(source, self->next_seq);
-        if (!frame)
-            return NULL;
-        packet_retain(frame);
     }
-    self->next_seq = frame->seq + 1;
+    if (newest && adapts(self, source) && self->pace.tier == self->tier)
+        pace_confirm(&self->pace, now, newest->made, newest->sent, newest->size);
+}
+
+int64_t feed_backlog(const feed *self, const audience *source) {
+    if (self->keyframe)
+        return source->tiers[self->tier].newest - self->keyframe->number + 1;
+    return self->subscribed && !self->keyframes_coming
+               ? source->tiers[self->tier].newest - self->next_number + 1
+               : 0;
+}
+
+static bool is_draining(const feed *self, double now) {
+    if (!self->unconfirmed_count || (self->pace.tier <= self->tier && self->tier != TIER_STILLS))
+        return false;
+    return now <
+           self->unconfirmed[(self->oldest + self->unconfirmed_count - 1) % self->window].sent +
+               LONGEST_DRAIN;
+}
+
+bool feed_is_ready(const feed *self, const audience *source, double now) {
+    if (!feed_backlog(self, source) || (self->window && self->unconfirmed_count == self->window) ||
+        is_draining(self, now))
+        return false;
+    if (self->tier != TIER_STILLS || self->keyframe)
+        return true;
+    double age = now - source->tiers[TIER_STILLS].keyframe->arrived;
+    return age < STILL_IS_FRESH || age > STILL_IS_LAST;
+}
+
+/* NULL if it has been skipped, or the tier is to change. */
+static packet *next_frame(feed *self, audience *source, double now) {
+    packet *frame = self->tier == TIER_STILLS
+                        ? source->tiers[TIER_STILLS].keyframe
+                        : audience_frame(source, self->tier, self->next_number);
+    if (adapts(self, source) && self->pace.tier == self->tier) {
+        if (!frame ||
+            now - frame->arrived > TOO_LATE + stream_period(self->tier) * SESSION_TICK_SECONDS)
+            pace_fall(&self->pace, now);
+        else
+            pace_keep_up(&self->pace, now);
+    }
+    if (self->pace.tier == self->tier)
+        return frame ? packet_retain(frame) : NULL;
+    audience_count(source, self->pace.tier, 1);
+    audience_count(source, self->tier, -1);
+    self->tier = self->pace.tier;
+    return NULL;
+}
+
+packet *feed_take(feed *self, audience *source, double now) {
+    packet *frame = self->keyframe ? self->keyframe : next_frame(self, source, now);
+    self->keyframe = NULL;
+    self->blocked_since = 0;
+    if (!frame)
+        return NULL;
+    self->next_number = frame->number + 1;
     if (self->window)
-        self->unconfirmed[(self->oldest + self->unconfirmed_count++) % self->window] = frame->seq;
+        self->unconfirmed[(self->oldest + self->unconfirmed_count++) % self->window] =
+            (feed_record){frame->seq, frame->arrived, now, frame->size};
     return frame;
 }
 
-void feed_free(feed *self) {
+void feed_free(feed *self, audience *source) {
+    if (self->subscribed)
+        audience_count(source, self->tier, -1);
     packet_release(self->keyframe);
     free(self->unconfirmed);
     *self = (feed){0};

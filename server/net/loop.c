@@ -14,7 +14,7 @@ typedef struct {
     uv_loop_t loop;
     uv_async_t wake;
     uv_signal_t signals[2];
-    uv_timer_t goodbye;
+    uv_timer_t goodbye, tend;
     uv_prepare_t before_sleep;
     service service;
     connections connections;
@@ -55,6 +55,10 @@ static void on_wake(uv_async_t *handle) {
     }
 }
 
+static void tend(uv_timer_t *timer) {
+    service_tend(&((server *)timer->loop->data)->service);
+}
+
 static void wake(void *data) {
     uv_async_send(data);
 }
@@ -62,6 +66,7 @@ static void wake(void *data) {
 static bool start_handles(server *self, failure *why) {
     static const int SIGNALS[] = {SIGTERM, SIGINT};
     uv_timer_init(&self->loop, &self->goodbye);
+    uv_timer_init(&self->loop, &self->tend);
     uv_prepare_init(&self->loop, &self->before_sleep);
     int error = uv_async_init(&self->loop, &self->wake, on_wake);
     for (size_t i = 0; !error && i < COUNT_OF(SIGNALS); i++) {
@@ -104,6 +109,7 @@ static bool serve(server *self, const loop_def *def, failure *why) {
               announce(self, why);
     if (!ok)
         begin_stop(self);
+    uv_timer_start(&self->tend, tend, SERVICE_TEND_MS, SERVICE_TEND_MS);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     if (self->backend_lost)
         return FAIL(why, FAILURE_UNAVAILABLE,
@@ -112,7 +118,7 @@ static bool serve(server *self, const loop_def *def, failure *why) {
 }
 
 bool loop_run(const loop_def *def, failure *why) {
-    server self = {.service.device = def->device};
+    server self = {.service = {.device = def->device, .limits = def->service}};
     self.listener =
         (listener){.socket = -1, .accepted = connections_adopt, .data = &self.connections};
     int error = uv_loop_init(&self.loop);
@@ -122,9 +128,9 @@ bool loop_run(const loop_def *def, failure *why) {
     bool ok = serve(&self, def, why);
     registry_destroy(self.service.registry);
     listener_close(&self.listener);
-    uv_handle_t *own[] = {(uv_handle_t *)&self.wake, (uv_handle_t *)&self.signals[0],
-                          (uv_handle_t *)&self.signals[1], (uv_handle_t *)&self.goodbye,
-                          (uv_handle_t *)&self.before_sleep};
+    uv_handle_t *own[] = {(uv_handle_t *)&self.wake,         (uv_handle_t *)&self.signals[0],
+                          (uv_handle_t *)&self.signals[1],   (uv_handle_t *)&self.goodbye,
+                          (uv_handle_t *)&self.before_sleep, (uv_handle_t *)&self.tend};
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (own[i]->loop)
             uv_close(own[i], NULL);

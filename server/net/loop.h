@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/address.h"
-#include "session/registry.h"
+#include "net/service.h"
 
 typedef struct {
     address listen;
     sim_context_def backend;
     const char *device; /* the GPU's name; NULL on the CPU */
     registry_limits limits;
+    service_limits service;
     bool demo;
 } loop_def;
 

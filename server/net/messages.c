@@ -51,6 +51,11 @@ json_t *message_reply(int64_t tick, json_t *id) {
                      (json_int_t)stream_clock(), "id", id);
 }
 
+json_t *message_rate(stream_tier tier) {
+    return json_pack("{ss si}", "type", "rate", "rate",
+                     tier == TIER_STILLS ? 0 : KIND_TICKS_PER_SECOND / stream_period(tier));
+}
+
 json_t *message_event(const char *name, int64_t tick) {
     return json_pack("{ss ss sI}", "type", "event", "event", name, "tick", (json_int_t)tick);
 }

@@ -10,5 +10,6 @@ json_t *message_session_info(const service *self, session *target);
 /* `id` is borrowed and may be NULL. */
 json_t *message_reply(int64_t tick, json_t *id);
 
+json_t *message_rate(stream_tier tier);
 json_t *message_event(const char *name, int64_t tick);
 json_t *message_session_event(const session_event *event);

@@ -1,5 +1,6 @@
 #include "net/service.h"
 
+#include "base/clock.h"
 #include "log.h"
 #include "net/audience.h"
 #include "net/messages.h"
@@ -41,6 +42,7 @@ bool service_open(service *self, const char *name, wire_definition *definition, 
             free(watchers);
             return false;
         }
+        *watchers = (audience){self, target, .unattended_since = clock_seconds()};
         target->audience = watchers;
     }
     service_submit(self, target, opening);
@@ -98,6 +100,12 @@ void service_deliver(service *self) {
             audience_show(item->session->audience, (packet *)item);
         }
     }
+}
+
+void service_tend(service *self) {
+    double now = clock_seconds();
+    for (size_t i = 0; i < self->registry->count; i++)
+        audience_tend(self->registry->sessions[i]->audience, now);
 }
 
 void service_stop(service *self) {

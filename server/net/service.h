@@ -7,7 +7,12 @@
 enum { SERVICE_MOST_MESSAGE_BYTES = 1 << 20 };
 
 typedef struct {
+    double stall_seconds;
+} service_limits;
+
+typedef struct {
     registry *registry;
+    service_limits limits;
     const char *device; /* the GPU's name; NULL on the CPU */
     bool stopping;
     size_t busy_connections; /* websockets, and HTTP requests that are not fully answered */
@@ -26,6 +31,10 @@ void service_submit(service *self, session *target, request *asked);
 
 /* Hands out all that lanes and encoders have posted. */
 void service_deliver(service *self);
+
+/* Does what waits for time to pass. */
+enum { SERVICE_TEND_MS = 100 };
+void service_tend(service *self);
 
 /* Refuses new work from here on, and deletes every session. */
 void service_stop(service *self);

@@ -1,31 +1,24 @@
 #include "net/websocket.h"
 
+#include "base/clock.h"
 #include "net/audience.h"
 #include "net/messages.h"
 #include "wire/pack.h"
 
-#include <assert.h>
 #include <libwebsockets.h>
 #include <stdlib.h>
-
-static_assert(LWS_PRE <= PACKET_HEAD_ROOM, "a packet has room for the websocket header");
 
 enum {
     MOST_UNSENT_BYTES = 4 << 20, /* of replies and events, to a client that does not read */
     KEPT_BUFFER_BYTES = 16 << 10,
     CLOSE_SECONDS = 2,
+    MOST_WRITES_IN_A_TURN = 32,
 };
 
-/* In `outgoing`: this, LWS_PRE bytes of room, then the message. */
-typedef struct {
-    uint32_t size;
-    bool as_text;
-} queued_head;
-
-static void empty(buffer *bytes) {
-    if (bytes->capacity > KEPT_BUFFER_BYTES)
-        buffer_free(bytes);
-    buffer_clear(bytes);
+static void await_room(websocket *self) {
+    if (!self->awaits_room)
+        lws_callback_on_writable(self->socket);
+    self->awaits_room = true;
 }
 
 static void leave_session(websocket *self) {
@@ -35,9 +28,8 @@ static void leave_session(websocket *self) {
     for (list_link *link; (link = list_take(&self->asked));)
         CONTAINER_OF(link, request_asker, link)->data = NULL;
     list_remove(&target->audience->clients, &self->link);
-    target->audience->viewers -= self->feed.subscribed;
-    target->watched = target->audience->viewers > 0;
-    feed_free(&self->feed);
+    feed_free(&self->feed, target->audience);
+    outlet_detach(&self->outlet);
     service_submit(self->service, target, self->leaving);
     self->leaving = NULL;
     self->session = NULL;
@@ -50,24 +42,16 @@ void websocket_close(websocket *self, close_code code, const char *reason) {
     self->close_code = code;
     self->close_reason = reason;
     lws_set_timeout(self->socket, PENDING_TIMEOUT_CLOSE_SEND, CLOSE_SECONDS);
-    lws_callback_on_writable(self->socket);
+    await_room(self);
 }
 
 void websocket_send(websocket *self, json_t *message, bool as_text) {
-    buffer *out = &self->outgoing;
-    size_t start = out->size, room = sizeof(queued_head) + LWS_PRE;
-    bool ok = buffer_pad(out, room) &&
-              (as_text ? wire_write_json(message, 0, out) : wire_pack(message, out));
+    bool queued = outlet_queue(&self->outlet, message, as_text);
     json_decref(message);
-    if (!ok) {
-        out->size = start;
+    await_room(self);
+    if (!queued)
         websocket_close(self, CLOSE_INTERNAL_ERROR, "the server is out of memory");
-        return;
-    }
-    queued_head head = {(uint32_t)(out->size - start - room), as_text};
-    memcpy(out->data + start, &head, sizeof head);
-    lws_callback_on_writable(self->socket);
-    if (out->size - self->outgoing_sent > MOST_UNSENT_BYTES)
+    else if (outlet_unsent(&self->outlet) > MOST_UNSENT_BYTES)
         websocket_close(self, CLOSE_POLICY, "too many replies and events were left unread");
 }
 
@@ -84,17 +68,12 @@ void websocket_dismiss(websocket *self, close_code code, const char *reason) {
     websocket_close(self, code, reason);
 }
 
-void websocket_frame_came(websocket *self) {
-    if (feed_is_ready(&self->feed, self->session->audience))
-        lws_callback_on_writable(self->socket);
-}
-
 static void answer(request *done) {
     websocket *self = done->asker.data;
     list_remove(&self->asked, &done->asker.link);
     if (done->type == REQUEST_KEYFRAME) {
-        feed_start_at(&self->feed, done->ok ? self->session->audience->keyframe : NULL);
-        lws_callback_on_writable(self->socket);
+        feed_start(&self->feed, self->session->audience, (stream_tier)done->field);
+        await_room(self);
     }
     if (done->command.op)
         websocket_send(self,
@@ -108,24 +87,20 @@ static void answer(request *done) {
 static void submit(websocket *self, request *asked, bool as_text) {
     asked->asker = (request_asker){.data = self, .answer = answer, .as_text = as_text};
     list_append(&self->asked, &asked->asker.link);
-    self->feed.keyframes_coming += asked->type == REQUEST_KEYFRAME;
+    if (asked->type == REQUEST_KEYFRAME) {
+        asked->field = self->feed.tier;
+        self->feed.keyframes_coming++;
+    }
     service_submit(self->service, self->session, asked);
-}
-
-static bool subscribe(websocket *self, const subscribe_arguments *arguments, failure *why) {
-    bool was_subscribed = self->feed.subscribed;
-    if (!feed_subscribe(&self->feed, (size_t)arguments->window))
-        return failure_no_memory(why);
-    self->session->audience->viewers += !was_subscribed;
-    self->session->watched = true;
-    return true;
 }
 
 /* Takes the command if it goes on to the session. */
 static bool obey(websocket *self, wire_command *command, bool as_text, failure *why) {
     if (command->code == OP_ACK) {
-        feed_confirm(&self->feed, ((const ack_arguments *)command->arguments)->seq);
-        websocket_frame_came(self);
+        double now = clock_seconds();
+        feed_confirm(&self->feed, self->session->audience,
+                     ((const ack_arguments *)command->arguments)->seq, now);
+        websocket_offer(self, now);
         return true;
     }
     if (command->code == OP_PING) {
@@ -140,7 +115,8 @@ static bool obey(websocket *self, wire_command *command, bool as_text, failure *
     request *asked = request_create(subscribes ? REQUEST_KEYFRAME : REQUEST_COMMAND, self->number);
     if (!asked)
         return failure_no_memory(why);
-    if (subscribes && !subscribe(self, command->arguments, why)) {
+    if (subscribes && !feed_subscribe(&self->feed, self->session->audience, command->arguments,
+                                      clock_seconds(), why)) {
         request_destroy(asked);
         return false;
     }
@@ -181,50 +157,64 @@ void websocket_receive(websocket *self, const void *piece, size_t size) {
         websocket_send(self, wire_error_message(&why, json_object_get(message, "id")), as_text);
     wire_command_free(&command);
     json_decref(message);
-    empty(&self->incoming);
+    if (self->incoming.capacity > KEPT_BUFFER_BYTES)
+        buffer_free(&self->incoming);
+    buffer_clear(&self->incoming);
     self->incoming_too_large = false;
 }
 
-static bool write_queued(websocket *self) {
-    buffer *out = &self->outgoing;
-    queued_head head;
-    memcpy(&head, out->data + self->outgoing_sent, sizeof head);
-    uint8_t *message = out->data + self->outgoing_sent + sizeof head + LWS_PRE;
-    int written = lws_write(self->socket, message, head.size,
-                            head.as_text ? LWS_WRITE_TEXT : LWS_WRITE_BINARY);
-    self->outgoing_sent += sizeof head + LWS_PRE + head.size;
-    size_t left = out->size - self->outgoing_sent;
-    if (left <= self->outgoing_sent) {
-        memmove(out->data, out->data + self->outgoing_sent, left);
-        out->size = left;
-        self->outgoing_sent = 0;
+/* Starts on the next frame, or asks for the keyframe that the viewer needs in its place. */
+static bool take_frame(websocket *self, double now) {
+    stream_tier before = self->feed.tier;
+    packet *frame = feed_take(&self->feed, self->session->audience, now);
+    if (frame) {
+        outlet_begin_frame(&self->outlet, frame, !self->session->paused);
+        return true;
     }
-    if (!left)
-        empty(out);
-    return written >= 0;
+    request *asked = request_create(REQUEST_KEYFRAME, self->number);
+    if (!asked)
+        return false;
+    submit(self, asked, false);
+    if (self->feed.tier != before)
+        websocket_send(self, message_rate(self->feed.tier), false);
+    return true;
 }
 
-static bool write_frame(websocket *self) {
-    packet *frame = feed_take(&self->feed, self->session->audience);
-    if (!frame) {
-        request *asked = request_create(REQUEST_KEYFRAME, self->number);
-        if (asked)
-            submit(self, asked, false);
-        return asked != NULL;
-    }
-    /* Every viewer is written from the one packet; lws copies only what the kernel did not take. */
-    int written = lws_write(self->socket, frame->message, frame->size, LWS_WRITE_BINARY);
-    packet_release(frame);
-    return written >= 0;
+static bool has_more(const websocket *self, double now) {
+    return outlet_has_more(&self->outlet) ||
+           (self->session && feed_is_ready(&self->feed, self->session->audience, now));
 }
 
-static bool has_more(const websocket *self) {
-    return self->outgoing.size ||
-           (self->session && feed_is_ready(&self->feed, self->session->audience));
+/* lws keeps what the kernel does not take, so a write is safe whenever it holds nothing back. */
+static bool write_all(websocket *self, double now) {
+    for (int writes = 0; has_more(self, now); writes++) {
+        if (lws_partial_buffered(self->socket) || writes == MOST_WRITES_IN_A_TURN) {
+            await_room(self);
+            break;
+        }
+        if (!outlet_has_more(&self->outlet) && !take_frame(self, now))
+            return false;
+        if (self->outlet.frame)
+            self->feed.blocked_since = 0;
+        if (outlet_has_more(&self->outlet) && !outlet_write(&self->outlet))
+            return false;
+    }
+    return true;
+}
+
+/* Writing at once, and not from lws's callback, saves two of three system calls for each frame. */
+void websocket_offer(websocket *self, double now) {
+    if (!self->awaits_room && !write_all(self, now))
+        websocket_close(self, CLOSE_INTERNAL_ERROR, "the server could not write");
+    if (self->session && self->feed.blocked_since == 0 &&
+        (self->outlet.frame || feed_backlog(&self->feed, self->session->audience)))
+        self->feed.blocked_since = now;
 }
 
 bool websocket_write(websocket *self) {
-    if (!self->session && !has_more(self)) {
+    double now = clock_seconds();
+    self->awaits_room = false;
+    if (!self->session && !has_more(self, now)) {
         lws_close_reason(self->socket, (enum lws_close_status)self->close_code,
                          (unsigned char *)self->close_reason, strlen(self->close_reason));
         /* This starts the closing handshake. Returning an error should, but under libuv lws 4.1
@@ -232,16 +222,12 @@ bool websocket_write(websocket *self) {
         lws_set_timeout(self->socket, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_SYNC);
         return true;
     }
-    /* Asking whether the socket is full costs a system call, so the first write does not. */
-    for (bool first = true; has_more(self); first = false) {
-        if (!first && lws_send_pipe_choked(self->socket))
-            break;
-        if (!(self->outgoing.size ? write_queued(self) : write_frame(self)))
-            return false;
-    }
-    if (has_more(self) || !self->session)
-        lws_callback_on_writable(self->socket);
-    return true;
+    bool ok = write_all(self, now);
+    if (!self->session)
+        await_room(self);
+    else if (self->feed.steady && self->session->held_back)
+        audience_pace_steps(self->session->audience, now);
+    return ok;
 }
 
 websocket *websocket_create(service *owner, struct lws *socket, session *target) {
@@ -254,6 +240,7 @@ websocket *websocket_create(service *owner, struct lws *socket, session *target)
     }
     *self = (websocket){.service = owner,
                         .socket = socket,
+                        .outlet.socket = socket,
                         .session = target,
                         .number = leaving->client,
                         .leaving = leaving};
@@ -270,6 +257,6 @@ void websocket_destroy(websocket *self) {
     leave_session(self);
     self->service->busy_connections--;
     buffer_free(&self->incoming);
-    buffer_free(&self->outgoing);
+    outlet_free(&self->outlet);
     free(self);
 }

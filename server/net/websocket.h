@@ -2,9 +2,8 @@
 #pragma once
 
 #include "net/feed.h"
+#include "net/outlet.h"
 #include "net/service.h"
-
-struct lws;
 
 typedef enum {
     CLOSE_NORMAL = 1000,
@@ -24,8 +23,8 @@ typedef struct {
     feed feed;
     buffer incoming;
     bool incoming_too_large;
-    buffer outgoing; /* replies and events */
-    size_t outgoing_sent;
+    outlet outlet;
+    bool awaits_room; /* lws will say when the socket can be written to */
     close_code close_code;
     const char *close_reason;
 } websocket;
@@ -45,7 +44,8 @@ bool websocket_write(websocket *self);
 /* Queues a reply or an event, taking it. */
 void websocket_send(websocket *self, json_t *message, bool as_text);
 
-void websocket_frame_came(websocket *self);
+/* Sends a frame if one is due and the link has room. */
+void websocket_offer(websocket *self, double now);
 
 /* Answers the commands that are under way with an error, and closes. */
 void websocket_dismiss(websocket *self, close_code code, const char *reason);

@@ -47,7 +47,7 @@ static bool reset(session *self, sim_context *context, failure *why) {
     if (!sim_reset(context, self->state, self->definition.params, why))
         return false;
     interrupt(self, "reset");
-    self->changed = self->stream_is_stale = true;
+    self->changed = self->jumped = true;
     session_announce(self, "reset", NULL, NULL);
     session_show_params(self);
     return true;

@@ -9,7 +9,7 @@ typedef enum {
     REQUEST_OPEN,     /* makes the state if there is none yet */
     REQUEST_COMMAND,  /* `command` */
     REQUEST_FIELD,    /* `field`, answered in `values` */
-    REQUEST_KEYFRAME, /* done once the session's last packet is a keyframe of the present */
+    REQUEST_KEYFRAME, /* done once the last keyframe of the tier in `field` is of the present */
     REQUEST_LEAVE,    /* `client` has gone */
     REQUEST_DELETE,   /* the last notice that a session sends */
 } request_type;

@@ -141,7 +141,8 @@ static bool wants_tick(const lane *self, const session *candidate, double now) {
         return false;
     if (candidate->released && candidate->requests.count)
         return false;
-    return candidate->steps.count || (session_is_running(candidate) && candidate->due <= now);
+    return candidate->steps.count ? !candidate->held_back
+                                  : session_is_running(candidate) && candidate->due <= now;
 }
 
 /* Serves the held sessions and ticks those that are due, with the lock released. */
@@ -267,6 +268,14 @@ void scheduler_submit(scheduler *lanes, session *target, request *asked) {
         pthread_cond_signal(&lanes->real_time_wake);
     else if (target->place == PLACE_QUEUED)
         pthread_cond_broadcast(&lanes->background_wake);
+    pthread_mutex_unlock(&lanes->lock);
+}
+
+void scheduler_hold_back(scheduler *lanes, session *target, bool held) {
+    if (atomic_exchange(&target->held_back, held) == held || held)
+        return;
+    pthread_mutex_lock(&lanes->lock);
+    pthread_cond_broadcast(&lanes->background_wake);
     pthread_mutex_unlock(&lanes->lock);
 }
 

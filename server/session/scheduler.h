@@ -18,5 +18,8 @@ void scheduler_destroy(scheduler *lanes);
 /* Nothing may be submitted after a REQUEST_DELETE. */
 void scheduler_submit(scheduler *lanes, session *target, request *asked);
 
+/* While it is held back, a session takes no tick of a `step`. */
+void scheduler_hold_back(scheduler *lanes, session *target, bool held);
+
 /* Whether the GPU has failed for good. The sessions that it failed have posted notices. */
 bool scheduler_is_lost(const scheduler *lanes);

@@ -26,7 +26,8 @@ session *session_create(const char *name, wire_definition *definition, const sim
                       .paused = definition->paused,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .shown_params = memcpy(shown_params, definition->params, params_size),
-                      .stream_is_stale = true};
+                      .changed = true,
+                      .jumped = true};
     self->work = self->needs.work;
     snprintf(self->name, sizeof self->name, "%s", name);
     *definition = (wire_definition){0};

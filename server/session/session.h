@@ -27,7 +27,9 @@ struct session {
     bool opened;
 
     /* Written by one side and read by the other. */
-    atomic_bool watched, paused, real_time;
+    atomic_uint watched;   /* the tiers that have viewers */
+    atomic_bool held_back; /* a step waits for a steady viewer */
+    atomic_bool paused, real_time;
     _Atomic int64_t tick;
     _Atomic double step_seconds, tick_interval; /* smoothed; 0 until measured */
     pthread_mutex_t lock;                       /* for the next two, and to set `state` */
@@ -50,7 +52,10 @@ struct session {
     list keyframe_requests; /* to be answered with the next frame */
     request *ending;        /* the deletion, once it has been served */
     bool changed;           /* viewers would see something new */
-    bool stream_is_stale;   /* the state has moved on, or jumped, without the encoder */
+    bool jumped;            /* and it does not follow from what they saw */
+    bool unsampled;         /* the state has moved on since the last sample */
+    unsigned behind, stale; /* tiers that lack the present, and those that must start afresh */
+    stream_job job;         /* while frames are being planned */
     double work;            /* of a tick, with the live parameters */
     double served_seconds;  /* on requests, since the last tick */
     double chore_seconds;   /* the same for each tick, smoothed */
@@ -94,6 +99,10 @@ void session_announce(session *self, const char *name, const failure *why, wire_
 void session_show_params(session *self);
 
 void session_set_paused(session *self, bool paused);
+
+static inline bool session_ticks(const session *self) {
+    return !self->paused || self->steps.count;
+}
 
 static inline bool session_is_running(const session *self) {
     return self->state && !self->paused && !self->steps.count;

@@ -5,10 +5,16 @@
 #include "session/session.h"
 #include "wire/pack.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_IN_TRANSIT = 2, DATA_OFFSET = PACKET_HEAD_ROOM + WIRE_FRAME_HEAD_ROOM };
+
+/* In real time, a keyframe that took long to make serves for one more frame for each of these, so
+ * that a storm of joins cannot hold up the stream. Those who join then get the frames since, too.
+ */
+static const double KEYFRAME_SECONDS = 0.001, MOST_KEYFRAME_SPAN = 6;
 
 struct encoders {
     pthread_mutex_t lock;
@@ -47,45 +53,84 @@ static packet *take_packet(session *owner) {
     return frame;
 }
 
-static bool make_packet(session *owner, notice_type type) {
+static void close_tier(tier_stream *own) {
+    if (own->encoder)
+        frame_encoder_free(own->encoder);
+    free(own->encoder);
+    own->encoder = NULL;
+}
+
+static bool encode(session *owner, stream_tier tier, notice_type type, packet *frame) {
     stream *frames = &owner->stream;
+    tier_stream *own = &frames->tiers[tier];
+    const char *kind = owner->definition.kind->name;
+    frame->key = true;
+    if (type == NOTICE_KEYFRAME)
+        return frame_encode_keyframe(own->encoder, &frame->bytes);
+    if (!own->encoder && !(own->encoder = calloc(1, sizeof *own->encoder)))
+        return false;
+    if (!(tier == TIER_STILLS
+              ? frame_encode_still(own->encoder, kind, frames->sample, &frame->bytes)
+              : frame_encode(own->encoder, kind, frames->sample, &frame->bytes, &frame->key)))
+        return false;
+    own->tick = frames->tick;
+    own->time = frames->time;
+    own->seq = frames->seq;
+    own->number++;
+    return true;
+}
+
+static bool make_packet(session *owner, stream_tier tier, notice_type type) {
+    tier_stream *own = &owner->stream.tiers[tier];
     packet *frame = take_packet(owner);
-    bool key = true;
-    bool ok = frame &&
-              (type == NOTICE_FRAME ? frame_encode(&frames->encoder, owner->definition.kind->name,
-                                                   frames->sample, &frame->bytes, &key)
-                                    : frame_encode_keyframe(&frames->encoder, &frame->bytes));
-    if (!ok) {
+    double start = clock_seconds();
+    if (!frame || !encode(owner, tier, type, frame)) {
         log_line(LEVEL_ERROR, "no memory for a frame of %s", owner->name);
-        frame_encoder_restart(&frames->encoder);
+        close_tier(own);
         packet_release(frame);
         return false;
     }
-    frame->seq = frames->seq += type == NOTICE_FRAME;
-    frame->key = key;
-    if (key)
-        frames->keyframe_seq = frames->seq;
-    wire_frame head = {frames->tick, frames->seq, frames->time,
-                       key,          NULL,        frame->bytes.size - DATA_OFFSET};
+    if (frame->key) {
+        own->keyframe_number = own->number;
+        own->keyframe_span =
+            (int64_t)fmin((clock_seconds() - start) / KEYFRAME_SECONDS, MOST_KEYFRAME_SPAN);
+    }
+    frame->tier = tier;
+    frame->seq = own->seq;
+    frame->number = own->number;
+    wire_frame head = {own->tick,  own->seq, own->time,
+                       frame->key, NULL,     frame->bytes.size - DATA_OFFSET};
     frame->message = wire_pack_frame_before(&head, frame->bytes.data + DATA_OFFSET);
     frame->size = (size_t)(frame->bytes.data + frame->bytes.size - frame->message);
     pthread_mutex_lock(&owner->encoders->lock);
-    frames->in_transit++;
+    owner->stream.in_transit++;
     pthread_mutex_unlock(&owner->encoders->lock);
     outbox_post(owner->outbox, &frame->notice, type);
     return true;
 }
 
+/* However many join, a frame is repeated as a keyframe once at most. */
+static bool offer_keyframe(session *owner, stream_tier tier) {
+    const tier_stream *own = &owner->stream.tiers[tier];
+    if (!own->encoder)
+        return make_packet(owner, tier, NOTICE_FRAME);
+    int64_t span = owner->stream.job.in_real_time ? own->keyframe_span : 0;
+    return own->number - own->keyframe_number <= span || make_packet(owner, tier, NOTICE_KEYFRAME);
+}
+
 static void run_job(session *owner) {
     stream *frames = &owner->stream;
-    bool ok = !frames->sample || make_packet(owner, NOTICE_FRAME);
-    /* However many join, a frame is repeated as a keyframe once at most. */
-    if (ok && frames->keyframe_requests.count && frames->keyframe_seq != frames->seq)
-        ok = make_packet(owner, NOTICE_KEYFRAME);
-    failure why;
-    if (!ok)
-        failure_no_memory(&why);
-    request_finish_all(&frames->keyframe_requests, frames->tick, ok ? NULL : &why);
+    for (stream_tier tier = 0; tier < TIER_COUNT; tier++) {
+        if (frames->job.restarted >> tier & 1)
+            close_tier(&frames->tiers[tier]);
+        if (frames->job.due >> tier & 1)
+            make_packet(owner, tier, NOTICE_FRAME);
+    }
+    for (request *asked; (asked = request_of(list_take(&frames->keyframe_requests)));) {
+        failure why;
+        bool ok = offer_keyframe(owner, (stream_tier)asked->field) || failure_no_memory(&why);
+        request_finish(asked, frames->tick, ok ? NULL : &why);
+    }
 }
 
 static void *encode_until_stopped(void *argument) {
@@ -115,13 +160,17 @@ void stream_wait(session *owner, bool patient) {
     pthread_mutex_unlock(&owner->encoders->lock);
 }
 
-void stream_start(session *owner, const frame_sample *sample, list *keyframe_requests) {
+void stream_take_sample(session *owner, const frame_sample *sample) {
     stream *frames = &owner->stream;
     frames->sample = sample;
-    if (sample) {
-        frames->tick = owner->tick;
-        frames->time = stream_clock();
-    }
+    frames->tick = owner->tick;
+    frames->time = stream_clock();
+    frames->seq++;
+}
+
+void stream_start(session *owner, stream_job job, list *keyframe_requests) {
+    stream *frames = &owner->stream;
+    frames->job = job;
     list_splice(&frames->keyframe_requests, keyframe_requests);
     pthread_mutex_lock(&owner->encoders->lock);
     frames->busy = true;
@@ -136,7 +185,8 @@ void stream_free(stream *frames) {
         buffer_free(&frame->bytes);
         free(frame);
     }
-    frame_encoder_free(&frames->encoder);
+    for (stream_tier tier = 0; tier < TIER_COUNT; tier++)
+        close_tier(&frames->tiers[tier]);
 }
 
 void packet_arrived(packet *frame) {

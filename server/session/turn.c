@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "log.h"
 #include "session/commands.h"
+#include "session/publish.h"
 
 #include <math.h>
 
@@ -15,42 +16,6 @@ static const double LONGEST_SERVING = 0.002;
 
 /* The real-time factor is a mean over about this long. */
 static const double RATE_SECONDS = 0.5;
-
-/* Makes frames for those who are watched and have changed, and keyframes for those who asked. */
-static void publish(const turn_tools *tools, session **batch, size_t count) {
-    size_t sampled = 0;
-    for (size_t i = 0; i < count; i++) {
-        session *self = batch[i];
-        if (!self->keyframe_requests.count && !(self->changed && self->watched)) {
-            self->stream_is_stale |= self->changed;
-            self->changed = false;
-            continue;
-        }
-        stream_wait(self, tools->patient);
-        if (self->stream_is_stale)
-            frame_encoder_restart(&self->stream.encoder);
-        if (self->changed || !self->stream.encoder.started) {
-            self->changed = true;
-            tools->states[sampled++] = self->state;
-        } else {
-            stream_start(self, NULL, &self->keyframe_requests);
-        }
-    }
-    failure why;
-    bool ok = sim_sample(tools->context, tools->states, sampled, &why);
-    if (!ok)
-        log_line(LEVEL_ERROR, "cannot make frames: %s", why.message);
-    for (size_t i = 0; i < count; i++) {
-        session *self = batch[i];
-        if (!self->changed)
-            continue;
-        if (ok)
-            stream_start(self, &self->state->sample, &self->keyframe_requests);
-        request_finish_all(&self->keyframe_requests, self->tick, &why);
-        self->changed = false;
-        self->stream_is_stale = !ok;
-    }
-}
 
 static void set_state(session *self, sim_state *state) {
     pthread_mutex_lock(&self->lock);
@@ -116,13 +81,8 @@ void turn_serve(const turn_tools *tools, session *self) {
         serve_one(tools, self, request_of(list_take(&self->requests)));
     } while (self->requests.count && clock_seconds() < start + LONGEST_SERVING);
     self->served_seconds += clock_seconds() - start;
-    /* A session that ticks shows its changes with its next frame, so as to make 60 a second. */
-    bool ticks = !self->paused || self->steps.count;
-    bool deferred = ticks && self->changed && !self->stream_is_stale;
-    self->changed &= !deferred;
-    if (self->state && (self->keyframe_requests.count || !ticks))
-        publish(tools, &self, 1);
-    self->changed |= deferred;
+    if (self->state && (self->keyframe_requests.count || !session_ticks(self)))
+        publish_frames(tools, &self, 1, false);
 }
 
 static void stop_on_failure(session *self, const failure *why) {
@@ -178,7 +138,7 @@ static void tick_one_kind(const turn_tools *tools, session **batch, size_t count
         if (self->paused && !self->steps.count)
             self->tick_interval = 0;
     }
-    publish(tools, batch, count);
+    publish_frames(tools, batch, count, true);
 }
 
 void turn_tick(const turn_tools *tools, session **batch, size_t count) {

@@ -57,7 +57,7 @@ static void start_sample(sim_state *state) {
         memcpy(state->shown_pointers[i], pointer->to, sizeof pointer->to);
         state->shown_pointers[i][3] = pointer->radius;
     }
-    state->sample.channel_count = 0;
+    state->sample.channel_count = state->sample.particles = 0;
     sample_add_plain(&state->sample, "gravity", 1, 3, state->shown_gravity);
     sample_add_plain(&state->sample, "pointers", (uint32_t)state->pointers.count, 4,
                      state->shown_pointers[0]);

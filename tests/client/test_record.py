@@ -6,9 +6,8 @@ import zlib
 from contextlib import contextmanager
 
 import numpy as np
-from harness import SMALL_COUNT, decode, run, wait_until
+from harness import SMALL_COUNT, decode, finish, run, started, wait_until
 from PIL import Image
-from programs import finish, started
 
 MAGIC = b"\x89DECANT\n\1\0\0\0"
 

@@ -73,14 +73,13 @@ TEST(a_steady_tick_is_one_graph_whatever_the_batch) {
     sim_context_destroy(context);
 }
 
-TEST(any_allocation_may_fail_and_nothing_leaks) {
-    pbf_params params = small_scene(0.08);
+static void fail_each_allocation(const sim_solver *solver, const void *params) {
     size_t successes = 0;
     for (bool ok = false; !ok; successes++) {
         sim_context *context = scene_context(SIM_CUDA, 1);
         failure why;
         cuda_host_fail_allocation(successes);
-        sim_state *state = sim_create(context, &PBF_SOLVER, &params, &why);
+        sim_state *state = sim_create(context, solver, params, &why);
         ok = state && sim_step(context, &state, 1, &why);
         if (!ok)
             assert_contains(why.message, "out of memory");
@@ -92,6 +91,15 @@ TEST(any_allocation_may_fail_and_nothing_leaks) {
         assert_int_equal(cuda_host_count().live_allocations, 0);
     }
     assert_true(successes > 15);
+}
+
+TEST(any_allocation_may_fail_and_nothing_leaks) {
+    pbf_params particles = small_scene(0.08);
+    pool_params water = scene_pool(8, 8, POOL_SHALLOW);
+    smear_params cream = scene_cream(8, 8, 1);
+    fail_each_allocation(&PBF_SOLVER, &particles);
+    fail_each_allocation(&POOL_SOLVER, &water);
+    fail_each_allocation(&SMEAR_SOLVER, &cream);
 }
 
 static sim_state *run_glass(sim_context *context, int model) {
@@ -126,7 +134,45 @@ TEST(glasses_take_one_launch_and_no_order_changes_a_bit) {
     sim_context_destroy(context);
 }
 
-RUN_TESTS(cmocka_unit_test(glasses_take_one_launch_and_no_order_changes_a_bit),
+static sim_state *run_map(sim_context *context, bool is_smear) {
+    pool_params water = scene_pool(40, 20, POOL_SHALLOW);
+    smear_params cream = scene_cream(40, 36, 2);
+    sim_state *map = is_smear ? scene_start(context, &SMEAR_SOLVER, &cream)
+                              : scene_start(context, &POOL_SOLVER, &water);
+    for (int tick = 0; tick < 3; tick++) {
+        scene_circle(map, tick);
+        scene_step(context, map, 1);
+    }
+    return map;
+}
+
+TEST(heightmaps_share_their_launches_and_no_order_changes_a_bit) {
+    sim_context *context = scene_context(SIM_CUDA, 1);
+    for (int is_smear = 0; is_smear < 2; is_smear++) {
+        sim_state *maps[4];
+        for (size_t k = 0; k < COUNT_OF(maps); k++) {
+            cuda_host_set_order((cuda_host_order)(k % 3));
+            maps[k] = run_map(context, is_smear);
+            assert_true(scene_same_bits(context, maps[k], maps[0]));
+        }
+        cuda_host_counts one = count_tick(context, maps, 1),
+                         three = count_tick(context, maps + 1, 3);
+        assert_int_equal(three.kernels, one.kernels);
+        assert_int_equal(three.graph_launches, 1);
+        assert_int_equal(three.allocations, 0);
+        for (size_t k = 0; k < COUNT_OF(maps); k++)
+            sim_destroy(context, maps[k]);
+    }
+    smear_params cream = scene_cream(40, 36, 2);
+    sim_state *still = scene_start(context, &SMEAR_SOLVER, &cream);
+    count_tick(context, &still, 1);
+    assert_int_equal(count_tick(context, &still, 1).kernels, 0);
+    sim_destroy(context, still);
+    sim_context_destroy(context);
+}
+
+RUN_TESTS(cmocka_unit_test(heightmaps_share_their_launches_and_no_order_changes_a_bit),
+          cmocka_unit_test(glasses_take_one_launch_and_no_order_changes_a_bit),
           cmocka_unit_test(neither_the_order_of_threads_nor_graphs_change_a_bit),
           cmocka_unit_test(a_steady_tick_is_one_graph_whatever_the_batch),
           cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks))

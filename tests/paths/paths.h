@@ -15,6 +15,17 @@ bool sample_is_within_precision(sim_context *context, sim_state *state, const ch
 enum { UNEQUAL_SCENES = 5 };
 pbf_params unequal_scene(int index);
 
+typedef struct {
+    int members;
+    const int (*ticks)[2];   /* when each joins, and when it leaves */
+    const float *tolerances; /* for each field; the first is the one that is streamed */
+    sim_state *(*start)(sim_context *context, int index);
+    void (*touch)(sim_context *context, sim_state *state, int index, int tick);
+} batch_trial;
+
+void compare_batch(sim_context *portable, sim_context *other, const batch_trial *trial);
+
 void compare_stages(sim_context *portable, sim_context *other);
 void compare_ticks(sim_context *portable, sim_context *other);
 void compare_glasses(sim_context *portable, sim_context *other);
+void compare_heightmaps(sim_context *portable, sim_context *other);

@@ -130,7 +130,7 @@ static int tear_down(void **fixture) {
 TEST(a_state_that_is_not_finite_pauses_its_own_session) {
     session *sound = open_session("sound", &PBF_SOLVER, false);
     session *broken = open_session("broken", &spoiling_solver, false);
-    broken->watched = sound->watched = true;
+    broken->watched = sound->watched = 1U << TIER_60;
     assert_string_equal(command(broken, "{\"op\": \"spoil\"}"), "");
     while (!strstr(events, "paused"))
         take_notice();
@@ -156,7 +156,7 @@ TEST(steady_ticks_allocate_nothing_and_unwatched_ones_make_no_frames) {
     assert_string_equal(command(target, "{\"op\": \"step\", \"ticks\": 10}"), "");
     assert_string_equal(command(target, "{\"op\": \"cancel\"}"), "");
     assert_int_equal(frames, 0);
-    target->watched = true;
+    target->watched = 1U << TIER_60;
     size_t before = allocations;
     assert_string_equal(command(target, "{\"op\": \"step\", \"ticks\": 1000}"), "");
     /* The command, the encoder's past, and the few packets that can be in transit at once. */

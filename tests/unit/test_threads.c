@@ -67,5 +67,30 @@ TEST(the_bits_depend_on_the_seed_and_not_on_threads_or_neighbours) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(every_task_runs_once),
+/* Large enough to be cut into bands, with seams between them. */
+TEST(heightmaps_have_the_same_bits_on_any_number_of_threads) {
+    for (int is_smear = 0; is_smear < 2; is_smear++) {
+        pool_params water = scene_pool(190, 201, POOL_SHALLOW);
+        smear_params cream = scene_cream(450, 400, 3);
+        sim_context *contexts[] = {scene_context(sim_best_cpu_path(), 1),
+                                   scene_context(sim_best_cpu_path(), 3)};
+        sim_state *maps[2];
+        for (int k = 0; k < 2; k++) {
+            maps[k] = is_smear ? scene_start(contexts[k], &SMEAR_SOLVER, &cream)
+                               : scene_start(contexts[k], &POOL_SOLVER, &water);
+            for (int tick = 0; tick < 4; tick++) {
+                scene_circle(maps[k], 2 * tick);
+                scene_step(contexts[k], maps[k], 1);
+            }
+        }
+        assert_true(scene_same_bits(contexts[0], maps[0], maps[1]));
+        for (int k = 0; k < 2; k++) {
+            sim_destroy(contexts[k], maps[k]);
+            sim_context_destroy(contexts[k]);
+        }
+    }
+}
+
+RUN_TESTS(cmocka_unit_test(heightmaps_have_the_same_bits_on_any_number_of_threads),
+          cmocka_unit_test(every_task_runs_once),
           cmocka_unit_test(the_bits_depend_on_the_seed_and_not_on_threads_or_neighbours))

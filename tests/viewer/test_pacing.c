@@ -13,7 +13,8 @@ typedef struct {
 
 /* One point at x = tick. Our clock is 100 s ahead of the server's. */
 static void arrive(film *reel, int32_t tick, double server_time, double delay) {
-    frame_sample sample = {{{"x", CODING_POINTS, 1, 1, 1, &tick}}, 1};
+    frame_sample sample = {0};
+    sample_add(&sample, "x", CODING_POINTS, 1, 1, 1, &tick);
     buffer bytes = {0};
     bool key = false;
     assert_true(frame_encode(&reel->encoder, "test", &sample, &bytes, &key));
@@ -34,7 +35,8 @@ static void end_film(film *reel) {
 }
 
 TEST(motion_is_even_on_a_faster_screen_despite_jitter) {
-    static const double RATES[] = {60, 8};
+    static const double RATES[] = {60, 8, 60};
+    static const uint32_t JITTER_MS[] = {6, 6, 60};
     for (size_t r = 0; r < COUNT_OF(RATES); r++) {
         film reel = {.decoder = decant_decoder_create()};
         uint64_t seed = 1;
@@ -43,12 +45,12 @@ TEST(motion_is_even_on_a_faster_screen_despite_jitter) {
             double now = picture / 144.0;
             for (; tick / rate + delay <= now; tick++) {
                 arrive(&reel, tick, tick / rate, delay);
-                delay = 0.001 * random_below(&seed, 6);
+                delay = 0.001 * random_below(&seed, JITTER_MS[r]);
             }
             double x = shown_at(&reel, now);
             if (now > 5) {
                 ASSERT_BETWEEN((x - last) * 144 / rate, 0.8, 1.2);
-                ASSERT_BETWEEN(now * rate - x, 1, 2);
+                ASSERT_BETWEEN(now * rate - x, 1, 1.7 + 0.0013 * JITTER_MS[r] * rate);
             }
             last = x;
         }

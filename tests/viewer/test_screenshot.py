@@ -1,9 +1,10 @@
 """decant-view --screenshot, with no display."""
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import run
+from harness import finish, run, started
 from PIL import Image
 
 POOL = {"size": [0.8, 0.5, 0.6], "spacing": 0.04, "viscosity": 0.3}
@@ -111,3 +112,51 @@ def test_a_glass_shows_its_layers_in_order_and_what_is_done_to_it(server, shoot)
     glass.step(90)
     passes = [shoot(glass, "--show", name) for name in ("shaded", "cosine", "stipple", "normals")]
     assert all(changed(passes[0], other) > 0.002 for other in passes[1:])
+
+
+def test_a_pool_shows_its_floor_through_waves_that_focus_light(server, shoot):
+    session = server.define("a", preset="bath", params={"rain": 0, "colliders": []})
+    still, even = shoot(session), shoot(session, "--show", "caustics")
+    assert middle(still)[..., 2].mean() > middle(still)[..., 0].mean() + 40 and np.ptp(middle(even)) < 6
+    session.send("drop", center=[0.9, 0.6], radius=0.06, amount=0.03)
+    session.step(6)
+    assert changed(still, shoot(session)) > 0.005 and np.ptp(shoot(session, "--show", "caustics")[60:140, 90:220]) > 60
+    assert changed(still, shoot(server.define("b", preset="bath"))) > 0.01
+
+
+def dabs(server, name, *colors):
+    blobs = [{"center": [0.1, 0.1], "radius": 0.07, "color": color} for color in colors]
+    return server.define(name, kind="smear", params={"grid": [96, 96], "blobs": blobs, "finish": "matte"})
+
+
+def test_a_dab_has_its_own_colour_and_blue_and_yellow_give_green(server, shoot):
+    def top_of(name, *colors):
+        return shoot(dabs(server, name, *colors), "--camera", "0,89,0")[98:102, 158:162].mean(axis=(0, 1))
+    assert abs(top_of("a", "#d8a880") - [0xd8, 0xa8, 0x80]).max() < 10
+    for name, pair in [("b", ["#1040d0", "#f0d020"]), ("c", ["#0000ff", "#ffff00"])]:
+        red, green, blue = top_of(name, *pair)
+        assert green > max(red, blue) + 30
+
+
+def test_cream_takes_each_finish_or_a_matcap_and_shows_no_steps(server, shoot, tmp_path):
+    session = dabs(server, "a", "#8e5b3a")
+    matte, satin, gloss = (shoot(session, "--show", finish) for finish in ("matte", "satin", "gloss"))
+    assert np.array_equal(matte, shoot(session)) and changed(matte, satin) > 0.005 and changed(satin, gloss) > 0.005
+    assert abs(np.diff(matte[90, 135:185], 2, axis=0)).max() <= 3
+    Image.new("RGB", (8, 8), (0, 0, 230)).save(tmp_path / "ball.png")
+    assert middle(shoot(session, "--matcap", tmp_path / "ball.png"))[..., :2].max() < 10
+
+
+def test_a_recording_shows_what_was_live_also_when_cut_short(session, shoot, tmp_path):
+    path, pictures = tmp_path / "a.decant", [shoot(session)]
+    with started("record", session.url, "--frames", 21, "-o", path) as recorder:
+        assert recorder.stderr.readline().startswith("recording")
+        pictures.append(shoot(session.step(20)))
+        finish(recorder)
+    film = SimpleNamespace(url=path)
+    assert np.array_equal(shoot(film, "--tick", 0), pictures[0]) and np.array_equal(shoot(film), pictures[1])
+    shot = [path, "--screenshot", tmp_path / "b.png", "--size", "64x48", "--json"]
+    assert "from 0 to 20" in run("decant-view", *shot, "--tick", 21, status=1).stderr
+    path.write_bytes(path.read_bytes()[:-40])
+    done = run("decant-view", *shot)
+    assert "cut short after 20 frames" in done.stderr and json.loads(done.stdout)["tick"] == 19

@@ -1,10 +1,11 @@
 """The real window under Xvfb, driven with the mouse and the keyboard."""
 import contextlib
 import subprocess
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, Server, decode, environment, wait_until
+from harness import BUILD, PATIENCE, Server, decode, environment, finish, started, wait_until
 from PIL import ImageGrab
 
 WIDTH, HEIGHT = 400, 300
@@ -61,12 +62,12 @@ class Window:
 
 
 @contextlib.contextmanager
-def window(display, session, *flags, left=0):
+def window(display, session, *flags, left=0, title="a"):
     command = [BUILD / "decant-view", session.url, "--size", f"{WIDTH}x{HEIGHT}", *flags]
     with subprocess.Popen(command, env=environment(DISPLAY=display)) as process:
         try:
             opened = Window(display, process, left)
-            opened.await_title("a - Decant")
+            opened.await_title(f"{title} - Decant")
             yield opened
             opened.press("q")
             assert process.wait(PATIENCE) == 0
@@ -158,3 +159,30 @@ def test_it_says_that_it_is_reconnecting_and_then_does(display):
             session = again.create()
             view.await_title("a - Decant")
             assert session.info()["viewers"] == 1
+
+
+def test_cream_takes_a_finger_and_dabs_in_a_chosen_colour(display, server):
+    smear = server.define("a", kind="smear", params={"grid": [64, 64]})
+    with window(display, smear) as view:
+        view.settled()
+        view.move(WIDTH // 2 + 50, HEIGHT // 2)
+        view.press("k")
+        view.press("d")
+        wait_until(lambda: len(smear.field("height")) == 2)
+        assert smear.field("height")[1].sum(axis=0).argmax() > 38
+        view.do("mousedown", 1)
+        assert wait_until(lambda: decode(smear.watch().frames(1), "pointers")[0].tolist())[0][1] == pytest.approx(0, abs=1e-6)
+        view.do("mouseup", 1)
+
+
+def test_a_recording_plays_pauses_and_seeks(display, session, tmp_path):
+    with started("record", session.url, "--frames", 91, "-o", tmp_path / "a.decant") as recorder:
+        assert recorder.stderr.readline().startswith("recording")
+        session.step(90)
+        finish(recorder)
+    with window(display, SimpleNamespace(url=tmp_path / "a.decant"), "--tick", "0", title="a.decant") as view:
+        for act in [lambda: view.press("space"), lambda: view.press("Home"), lambda: view.press("Right"),
+                    lambda: view.do("mousemove", 40, HEIGHT - 15, "click", 1), lambda: view.press("End")]:
+            before = view.settled()
+            act()
+            view.await_change(before, 0.01)

@@ -23,16 +23,11 @@ static size_t added(const sprites *self) {
 
 static void add_particles(sprites *self, const shot *frame) {
     decant_array position = shot_array(frame, "position", 3);
-    decant_array runs = shot_array(frame, "color_runs", 4);
-    float color = 0;
-    double run_end = 0;
-    for (size_t i = 0, run = 0; i < position.rows; i++) {
-        for (; (double)i >= run_end && run < runs.rows; run++) {
-            color = pack_color(shot_vector(runs, run));
-            run_end += runs.values[4 * run + 3];
-        }
-        add(self, glms_vec4(shot_vector(position, i), color));
-    }
+    decant_array colors = shot_array(frame, "color", 3);
+    float common = colors.rows ? pack_color(shot_vector(colors, 0)) : 0;
+    for (size_t i = 0; i < position.rows; i++)
+        add(self, glms_vec4(shot_vector(position, i),
+                            i < colors.rows ? pack_color(shot_vector(colors, i)) : common));
 }
 
 /* Earlier ghosts get ghosts too, which fills the corners. */

@@ -28,6 +28,22 @@ static sim_needs measure(const void *values) {
     };
 }
 
+/* One row serves for all particles if they have the same colour. */
+static bool list_colors(pbf_state *state, failure *why) {
+    const pbf_params *params = state->base.params;
+    state->color_rows = 1;
+    for (int64_t b = 0; b < params->block_count; b++)
+        if (params->blocks[b].color != params->blocks[0].color)
+            state->color_rows = state->model.count;
+    int32_t *out = state->shown_colors = calloc(3 * (size_t)state->color_rows, sizeof *out);
+    for (int64_t b = 0, left = state->color_rows; out && b < params->block_count; b++)
+        for (int64_t k = pbf_block_particles(&params->blocks[b], params->spacing); k && left;
+             k--, left--)
+            for (int shift = 16; shift >= 0; shift -= 8)
+                *out++ = (int32_t)(params->blocks[b].color >> shift & 255);
+    return out || failure_no_memory(why);
+}
+
 static bool allocate(sim_context *context, sim_state *base, failure *why) {
     pbf_state *state = (pbf_state *)base;
     state->backend = &PBF_CPU;
@@ -42,12 +58,13 @@ static bool allocate(sim_context *context, sim_state *base, failure *why) {
                     "needs %.0f and %.0f GB",
                     needs.particles, needs.bytes / 0x1p30);
     pbf_refresh_model(state);
-    return state->backend->allocate(context, state, why);
+    return list_colors(state, why) && state->backend->allocate(context, state, why);
 }
 
 static void release(sim_context *context, sim_state *base) {
     pbf_state *state = (pbf_state *)base;
     state->backend->release(context, state);
+    free(state->shown_colors);
 }
 
 /* Fills a block with a lattice, numbering particles from `first`; returns the next number. */
@@ -102,19 +119,16 @@ static void describe(pbf_state *state) {
     for (int axis = 0; axis < 3; axis++)
         state->shown_size[axis] = (float)params->size[axis];
     state->shown_spacing = (float)params->spacing;
-    for (int64_t b = 0; b < params->block_count; b++) {
-        const pbf_block *block = &params->blocks[b];
-        for (int channel = 0; channel < 3; channel++)
-            state->shown_colors[b][channel] = kind_color_channel(block->color, channel);
-        state->shown_colors[b][3] = (float)pbf_block_particles(block, params->spacing);
-    }
     frame_sample *sample = &state->base.sample;
     sample_add_plain(sample, "size", 1, 3, state->shown_size);
     sample_add_plain(sample, "spacing", 1, 1, &state->shown_spacing);
-    sample_add_plain(sample, "color_runs", (uint32_t)params->block_count, 4,
-                     state->shown_colors[0]);
+    sample->particles = 1U << sample->channel_count;
     sample_add(sample, "position", CODING_POINTS, state->model.count, 3, pbf_quantum(params),
                state->quantised);
+    if (state->color_rows > 1)
+        sample->particles |= 1U << sample->channel_count;
+    sample_add(sample, "color", CODING_STEPS, state->color_rows, 3, 1.0f / 255, state->shown_colors)
+        ->stamp = 1;
 }
 
 static bool sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {

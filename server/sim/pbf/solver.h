@@ -18,7 +18,9 @@ typedef struct {
     int32_t *device_rows;  /* CUDA only: the same on the device */
     uint32_t *cell_tally;  /* CUDA only: particles in each cell; zero between sorts */
     uint32_t *tile_totals; /* CUDA only: particles in each tile of cells */
-    float shown_size[3], shown_spacing, shown_colors[PBF_MOST_BLOCKS][4];
+    float shown_size[3], shown_spacing;
+    int32_t *shown_colors;
+    uint32_t color_rows;
 } pbf_state;
 
 struct pbf_backend {

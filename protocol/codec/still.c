@@ -1,0 +1,86 @@
+/* A frame that stands alone. Each particle is coded against the one before, so they are sorted into
+ * lines along x that run to and fro. */
+#include "codec/encoder.h"
+
+#include <math.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 3, ALONG_BITS = 12, MOST_LINES = 1 << 10 };
+
+static void write_keys(const int32_t *points, size_t count, uint64_t *keys) {
+    double low[3], sides[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        int32_t least = points[axis], most = least;
+        for (size_t i = axis; i < 3 * count; i += 3) {
+            least = points[i] < least ? points[i] : least;
+            most = points[i] > most ? points[i] : most;
+        }
+        low[axis] = least;
+        sides[axis] = (double)most - least + 1;
+    }
+    /* Liquid fills only part of its bounds, so it lies closer than this would suggest. */
+    double gap = 0.7 * cbrt(sides[0] * sides[1] * sides[2] / (double)count);
+    const double scales[3] = {(1 << ALONG_BITS) / sides[0], fmin(1 / gap, MOST_LINES / sides[1]),
+                              fmin(1 / gap, MOST_LINES / sides[2])};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place[3];
+        for (size_t axis = 0; axis < 3; axis++)
+            place[axis] = (uint32_t)((points[3 * i + axis] - low[axis]) * scales[axis]);
+        uint64_t line =
+            place[1] * MOST_LINES + (place[1] & 1 ? MOST_LINES - 1 - place[2] : place[2]);
+        uint64_t along = line & 1 ? (1 << ALONG_BITS) - 1 - place[0] : place[0];
+        keys[i] = (line << ALONG_BITS | along) << 32 | i;
+    }
+}
+
+/* By the upper halves. Returns whichever of the two arrays ends up sorted. */
+static const uint64_t *sort(uint64_t *keys, uint64_t *spare, size_t count) {
+    for (unsigned shift = 32; shift < 32 + DIGITS * DIGIT_BITS; shift += DIGIT_BITS) {
+        uint32_t starts[(1 << DIGIT_BITS) + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(keys[i] >> shift) % (1 << DIGIT_BITS) + 1]++;
+        for (size_t digit = 1; digit < 1 << DIGIT_BITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(keys[i] >> shift) % (1 << DIGIT_BITS)]++] = keys[i];
+        uint64_t *sorted = spare;
+        spare = keys;
+        keys = sorted;
+    }
+    return keys;
+}
+
+static bool reorder(frame_sample *sample, buffer *room) {
+    const sample_channel *places = &sample->channels[__builtin_ctz(sample->particles)];
+    size_t count = places->shape.rows, columns = 0;
+    for (size_t i = 0; i < sample->channel_count; i++)
+        columns += sample->particles >> i & 1 ? sample->channels[i].shape.columns : 0;
+    buffer_clear(room);
+    uint64_t *keys = (uint64_t *)(void *)buffer_reserve(
+        room, count * (2 * sizeof *keys + columns * sizeof(uint32_t)));
+    if (!keys || !count)
+        return keys != NULL;
+    write_keys(places->values, count, keys);
+    const uint64_t *order = sort(keys, keys + count, count);
+    uint32_t *out = (uint32_t *)(keys + 2 * count);
+    for (size_t i = 0; i < sample->channel_count; i++) {
+        sample_channel *channel = &sample->channels[i];
+        const uint32_t *values = channel->values;
+        if (!(sample->particles >> i & 1))
+            continue;
+        channel->values = out;
+        channel->ids = NULL;
+        for (size_t row = 0; row < count; row++)
+            for (size_t column = 0; column < channel->shape.columns; column++)
+                *out++ = values[(uint32_t)order[row] * (size_t)channel->shape.columns + column];
+    }
+    return true;
+}
+
+bool frame_encode_still(frame_encoder *encoder, const char *kind, const frame_sample *sample,
+                        buffer *out) {
+    frame_sample sorted = *sample;
+    bool key = false;
+    frame_encoder_restart(encoder);
+    return (!sorted.particles || reorder(&sorted, &encoder->sorted)) &&
+           frame_encode(encoder, kind, &sorted, out, &key);
+}

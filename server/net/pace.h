@@ -1,0 +1,26 @@
+/* Chooses the tier that a viewer's link can carry. It sees only times, in seconds, and sizes. */
+#pragma once
+
+#include "session/stream.h"
+
+typedef struct {
+    stream_tier tier, best; /* what it should get, and what it asked for */
+    double calm_since, patience, climbed_at;
+    double needed; /* bytes a second at 60 Hz, as judged when it last fell */
+
+    /* From acks. The rest but `least_trip` are smoothed. */
+    double least_trip, trip, last_ack, last_made;
+    double made_gap, ack_gap, size; /* between acked frames as they were made, and as acked */
+    int slow_acks;
+} pace;
+
+pace pace_start(stream_tier best, double now);
+
+/* A frame of `size` bytes that was made and sent at those times has been acked. */
+void pace_confirm(pace *self, double now, double made, double sent, size_t size);
+
+/* The viewer's next frame has waited too long for room on the link. */
+void pace_fall(pace *self, double now);
+
+/* A frame is going out on time. */
+void pace_keep_up(pace *self, double now);

@@ -1,0 +1,54 @@
+/* pool and smear, with sides that are no multiple of a tile or a vector. */
+#include "paths.h"
+
+enum { MAPS = 4 };
+
+static const int SIDES[MAPS][2] = {{45, 37}, {70, 9}, {1, 1}, {33, 50}};
+static const int TICKS[MAPS][2] = {{0, 5}, {1, 4}, {0, 2}, {2, 6}};
+
+/* In each field's unit. A GPU fuses multiplications and additions, and so rounds otherwise. */
+static const float POOL_TOLERANCE[] = {2e-5f, 1e-3f, 2e-3f};
+static const float SMEAR_TOLERANCE[] = {2e-6f, 5e-3f, 1e-3f, 1e-5f};
+
+static sim_state *start_pool(sim_context *context, int index) {
+    pool_params params = scene_pool(SIDES[index][0], SIDES[index][1], index % 2);
+    params.rain = 100 * index;
+    params.damping = index;
+    params.map.common.gravity[0] = index;
+    params.block_count = index == 0;
+    params.blocks[0] = (pool_block){{0, 0}, {0.5, 1}, 0};
+    params.collider_count = 1;
+    params.colliders[0] = (solid_params){"", SOLID_SPHERE, {1.5, 0.2, 0.2}, {0, 0, 0, 1}, 0.2};
+    return scene_start(context, &POOL_SOLVER, &params);
+}
+
+static void touch_pool(sim_context *context, sim_state *pool, int index, int tick) {
+    scene_circle(pool, 2 * tick);
+    if (tick == index)
+        scene_touch(context, pool, &(drop_arguments){{1, 0.1}, 0.15, 0.05});
+}
+
+static sim_state *start_smear(sim_context *context, int index) {
+    smear_params params = scene_cream(SIDES[index][0], SIDES[index][1], index == 1 ? 1 : 3);
+    params.transport = index == 3 ? SMEAR_CLASSIC : SMEAR_CONSERVE;
+    return scene_start(context, &SMEAR_SOLVER, &params);
+}
+
+/* One smear is left at rest, and one has two fingers that overlap. */
+static void touch_smear(sim_context *context, sim_state *smear, int index, int tick) {
+    failure why;
+    pointer_arguments second = {"second", {0.15 - 0.007 * tick, 0.002, 0.085}, 0.015};
+    if (index != 2)
+        scene_circle(smear, 2 * tick);
+    if (index == 0)
+        must(sim_pointers_place(&smear->pointers, 0, &second, &why), &why);
+    if (tick == 3)
+        scene_touch(context, smear, &(smear_blob){{0.12, 0.02}, 0.02, 0xffffff});
+}
+
+void compare_heightmaps(sim_context *portable, sim_context *other) {
+    compare_batch(portable, other,
+                  &(batch_trial){MAPS, TICKS, POOL_TOLERANCE, start_pool, touch_pool});
+    compare_batch(portable, other,
+                  &(batch_trial){MAPS, TICKS, SMEAR_TOLERANCE, start_smear, touch_smear});
+}

@@ -1,0 +1,66 @@
+/* The choice of a viewer's tier, on a made-up link and clock. */
+#include "net/pace.h"
+#include "unit.h"
+
+#include <math.h>
+
+static const double FRAME_BYTES[TIER_COUNT] = {6000, 8500, 13000, 19000}, FULL_RATE = 6000 * 60;
+
+typedef struct {
+    pace pace;
+    double now, free_at, worst_lag;
+    int changes;
+    uint64_t seed;
+} path;
+
+/* Each frame is acked as it arrives. The clock waits for the link where the server would. */
+static void run(path *link, double share, double seconds) {
+    link->worst_lag = 0;
+    link->changes = 0;
+    for (double end = link->now + seconds; link->now < end;) {
+        stream_tier tier = link->pace.tier;
+        link->free_at = fmax(link->free_at, link->now) + FRAME_BYTES[tier] / (share * FULL_RATE);
+        double acked = link->free_at + 0.08 + 0.001 * random_below(&link->seed, 15);
+        link->worst_lag = fmax(link->worst_lag, acked - link->now);
+        pace_confirm(&link->pace, acked, link->now, link->now, (size_t)FRAME_BYTES[tier]);
+        pace_keep_up(&link->pace, acked);
+        link->changes += link->pace.tier != tier;
+        link->now += stream_period(tier) / 60.0;
+        if (link->pace.tier > tier || tier == TIER_STILLS)
+            link->now = fmax(link->now, acked);
+    }
+}
+
+TEST(it_settles_on_the_best_tier_that_fits_and_climbs_back) {
+    static const double SHARES[TIER_COUNT] = {1.2, 0.85, 0.62, 0.33};
+    for (stream_tier tier = 0; tier < TIER_COUNT; tier++) {
+        path link = {pace_start(TIER_60, 1), 1};
+        run(&link, SHARES[tier], 5);
+        assert_int_equal(link.pace.tier, tier);
+        run(&link, SHARES[tier], 120);
+        ASSERT_BETWEEN(link.worst_lag, 0.08, tier == TIER_STILLS ? 0.6 : 0.3);
+        assert_in_range(link.changes, 0, 12);
+        run(&link, 10, 200);
+        assert_int_equal(link.pace.tier, TIER_60);
+    }
+}
+
+TEST(it_never_climbs_above_what_was_asked_for) {
+    path link = {pace_start(TIER_30, 1), 1};
+    run(&link, 0.2, 5);
+    run(&link, 10, 30);
+    assert_int_equal(link.pace.tier, TIER_30);
+}
+
+TEST(a_stall_costs_one_tier_for_a_short_while) {
+    path link = {pace_start(TIER_60, 1), 1};
+    run(&link, 10, 5);
+    pace_fall(&link.pace, link.now += 10);
+    assert_int_equal(link.pace.tier, TIER_30);
+    run(&link, 10, 3);
+    assert_int_equal(link.pace.tier, TIER_60);
+}
+
+RUN_TESTS(cmocka_unit_test(it_settles_on_the_best_tier_that_fits_and_climbs_back),
+          cmocka_unit_test(it_never_climbs_above_what_was_asked_for),
+          cmocka_unit_test(a_stall_costs_one_tier_for_a_short_while))

@@ -1,0 +1,40 @@
+/* Where the pictures come from. Exactly one of the two is set. */
+#pragma once
+
+#include "live.h"
+#include "replay.h"
+
+typedef struct {
+    live *session;
+    replay *film;
+} source;
+
+static inline const char *source_name(source from) {
+    return from.film ? from.film->name : decant_session_name(from.session->client);
+}
+
+static inline int64_t source_tick(source from) {
+    return from.film ? (int64_t)from.film->tick : from.session->playback.shown_tick;
+}
+
+static inline bool source_is_paused(source from) {
+    return from.film ? from.film->paused : from.session->paused;
+}
+
+static inline bool source_has_pictures(source from) {
+    return from.film || from.session->playback.added;
+}
+
+/* Whether time alone will change the picture. */
+static inline bool source_is_moving(source from) {
+    return from.film ? !from.film->paused || from.film->has_moved
+                     : playback_is_moving(&from.session->playback);
+}
+
+/* For a source that has pictures; NULL on failure. */
+static inline const shot *source_picture(source from, double now, failure *why) {
+    if (from.film)
+        return replay_at(from.film, now, why);
+    failure_no_memory(why);
+    return playback_at(&from.session->playback, now);
+}
