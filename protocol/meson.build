@@ -4,7 +4,7 @@ protocol_include = include_directories('.')
 
 # These need nothing but libc, so that the solvers build alone.
 base_lib = static_library('base',
-  'base/address.c', 'base/failure.c', 'base/flags.c', 'base/text.c',
+  'base/address.c', 'base/failure.c', 'base/file.c', 'base/flags.c', 'base/text.c',
   'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pool.c',
   'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
   'codec/encoder.c', 'codec/least_squares.c', 'codec/planner.c', 'codec/plans.c', 'codec/stencil.c',

@@ -57,6 +57,9 @@ python = find_program('/usr/bin/python3', 'python3')
 python_tests = {}
 subdir('service')
 subdir('client')
+subdir('formats')
+subdir('fuzz')
+subdir('bench/codecs')
 if has_viewer
   subdir('viewer')
 endif

@@ -10,8 +10,8 @@ static const double TICK = 1.0 / KIND_TICKS_PER_SECOND;
 static const double INTERVALS_LATE = 1.15, LONGEST_INTERVAL = 0.5, MOST_JITTER = 0.12;
 static const double JITTER_MEMORY_SECONDS = 4;
 
-/* While the delay changes, time runs this much slower or faster. */
-static const double LENGTHENING = 0.15, SHORTENING = 0.03;
+/* While the delay changes, time runs this much slower or faster, unless it has far to go. */
+static const double LENGTHENING = 0.15, SHORTENING = 0.03, LEAP_SECONDS = 0.2;
 
 /* How fast the quickest arrival is forgotten, for each frame: a link may get slower for good. */
 static const double TRANSIT_DRIFT = 0.02;
@@ -38,7 +38,7 @@ bool playback_add(playback *self, decant_decoder *decoder, int64_t tick, double 
         self->interval = TICK;
         self->transit = transit;
         self->jitter = 0;
-        self->delay = INTERVALS_LATE * TICK;
+        self->delay = transit + INTERVALS_LATE * TICK;
     } else if (!key && tick > frame_at(self, self->added - 1)->tick) {
         /* A pause is one long gap, and must not pass for a slow session. */
         double gap = fmin(server_time - frame_at(self, self->added - 1)->time, 3 * self->interval);
@@ -64,11 +64,13 @@ const shot *playback_at(playback *self, double now) {
     if (!self->added)
         return NULL;
     double passed = fmin(fmax(now - self->shown_at, 0), 1),
-           wanted = INTERVALS_LATE * self->interval + self->jitter;
+           wanted = self->transit + INTERVALS_LATE * self->interval + self->jitter;
     self->delay =
         fmin(fmax(wanted, self->delay - SHORTENING * passed), self->delay + LENGTHENING * passed);
+    if (fabs(self->delay - wanted) > LEAP_SECONDS)
+        self->delay = wanted;
     self->shown_at = now;
-    double time = fmax(now - self->transit - self->delay, self->shown_time);
+    double time = fmax(now - self->delay, self->shown_time);
     size_t oldest = self->first, next = oldest;
     while (next + 1 < self->added && frame_at(self, next)->time < time)
         next++;

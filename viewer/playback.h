@@ -18,8 +18,8 @@ typedef struct {
     size_t added, first; /* those before `first` are past, and lend their memory */
     double transit;      /* our clock less the server's, at the quickest arrival of late */
     double jitter;       /* how much later than that the latest recent frame came */
-    double delay;        /* beyond the transit; it moves slowly to what the jitter calls for */
-    double interval;     /* between frames, smoothed */
+    double delay;    /* from the server's clock to ours; it moves slowly to what those call for */
+    double interval; /* between frames, smoothed */
     shot blended;
     double shown_at;   /* on our clock */
     double shown_time; /* of `blended`, on the server's clock */

@@ -1,13 +1,11 @@
+#include "base/file.h"
 #include "headless.h"
 #include "options.h"
 #include "wire/json.h"
 
-#include <errno.h>
 #include <stb_image_write.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static bool await_frame(live *session, failure *why) {
     while (!session->playback.added && !session->trouble[0])
@@ -52,31 +50,6 @@ static bool draw_png(const viewer_options *options, const shot *frame, buffer *p
     return ok;
 }
 
-static bool write_bytes(const char *path, const char *mode, const buffer *bytes) {
-    FILE *file = fopen(path, mode);
-    if (!file)
-        return false;
-    bool ok = fwrite(bytes->data, 1, bytes->size, file) == bytes->size;
-    return fclose(file) == 0 && ok;
-}
-
-/* A plain file is written beside its place and renamed, so that a failure keeps the old picture. */
-static bool save(const char *path, const buffer *bytes, failure *why) {
-    struct stat old;
-    char *temporary = NULL;
-    bool in_place = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
-    if (!in_place && asprintf(&temporary, "%s.%d.tmp", path, (int)getpid()) < 0)
-        return failure_no_memory(why);
-    bool ok = in_place ? write_bytes(path, "wb", bytes)
-                       : write_bytes(temporary, "wbx", bytes) && rename(temporary, path) == 0;
-    if (!ok)
-        failure_set(why, FAILURE_UNAVAILABLE, "cannot write %s: %s", path, strerror(errno));
-    if (!ok && temporary)
-        unlink(temporary);
-    free(temporary);
-    return ok;
-}
-
 static bool report(const viewer_options *options, source from, failure *why) {
     json_t *result = json_pack("{ss sI si si}", "session", source_name(from), "tick",
                                (json_int_t)source_tick(from), "width", options->width, "height",
@@ -96,7 +69,7 @@ bool screenshot_run(const viewer_options *options, source from, failure *why) {
     const shot *frame = source_picture(from, INFINITY, why);
     buffer png = {0};
     bool ok = frame && draw_png(options, frame, &png, why) &&
-              save(options->screenshot, &png, why) &&
+              file_replace(options->screenshot, png.data, png.size, why) &&
               (!options->json || report(options, from, why));
     buffer_free(&png);
     return ok;

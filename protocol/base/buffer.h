@@ -1,9 +1,13 @@
 /* Bytes that grow. Start from `(buffer){0}`. */
 #pragma once
 
+#include "base/macros.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+C_LINKAGE_BEGIN
 
 typedef struct {
     uint8_t *data;
@@ -26,3 +30,5 @@ const char *buffer_text(buffer *bytes);
 void buffer_clear(buffer *bytes);
 
 void buffer_free(buffer *bytes);
+
+C_LINKAGE_END

@@ -1,14 +1,14 @@
 /* The verbs that change something: new, send and rm. Values are typed by the server's own tables,
  * so a kind that is newer than this program works too. */
+#include "base/file.h"
 #include "base/flags.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FILE_BYTES = 64 << 20, READ_BYTES = 1 << 16 };
+enum { MOST_FILE_BYTES = 64 << 20 };
 
 typedef const char *request_with_body(decant_client *, const char *, decant_error *);
 
@@ -26,30 +26,13 @@ static json_t *read_tables(const cli_call *call) {
     return cli_read_answer(decant_server_info(call->client, &error), &error);
 }
 
-static bool read_whole(FILE *file, buffer *bytes) {
-    while (!feof(file)) {
-        uint8_t *room = bytes->size < MOST_FILE_BYTES ? buffer_reserve(bytes, READ_BYTES) : NULL;
-        if (!room)
-            errno = EFBIG;
-        else
-            bytes->size += fread(room, 1, READ_BYTES, file);
-        if (!room || ferror(file))
-            return false;
-    }
-    return true;
-}
-
 static json_t *read_definition_file(const char *path, failure *why) {
     buffer bytes = {0};
-    json_t *definition = NULL;
-    FILE *file = fopen(path, "rb");
-    if (file && read_whole(file, &bytes))
-        definition = wire_parse_json(bytes.data, bytes.size, why);
-    else
-        failure_set(why, FAILURE_INVALID, "%s", strerror(errno));
-    if (file)
-        fclose(file);
+    bool read = file_read(path, MOST_FILE_BYTES, &bytes, why);
+    json_t *definition = read ? wire_parse_json(bytes.data, bytes.size, why) : NULL;
     buffer_free(&bytes);
+    if (!read)
+        return NULL;
     if (json_is_object(definition))
         return definition;
     failure_set(why, FAILURE_INVALID, "%s: %s", path,

@@ -35,7 +35,7 @@ static tape make_tape(void) {
         for (size_t i = 0; i < COUNT_OF(points); i++)
             points[i] = point_of(n, i);
         frame_sample sample = {0};
-        sample_add_points(&sample, "position", CODING_POINTS, ROWS, 3, 1, points);
+        sample_add(&sample, "position", CODING_POINTS, ROWS, 3, 1, points);
         if (n == GAP_AT)
             frame_encoder_restart(&encoder);
         recording_frame stamp = {tick_of(n), tick_of(n) - 50, 1000 * tick_of(n)};

@@ -30,7 +30,7 @@ static void check_member(sim_context *portable, sim_context *other, const batch_
         sim_destroy(run == PORTABLE ? portable : other, runs[run]);
 }
 
-void compare_batch(sim_context *portable, sim_context *other, const batch_trial *trial) {
+void compare_whole_ticks(sim_context *portable, sim_context *other, const batch_trial *trial) {
     sim_state *runs[MOST_MEMBERS][RUNS] = {0};
     for (int tick = 0, left = trial->members; left; tick++) {
         sim_state *batch[MOST_MEMBERS];

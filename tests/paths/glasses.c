@@ -36,5 +36,6 @@ static void stir(sim_context *context, sim_state *glass, int index, int tick) {
 }
 
 void compare_glasses(sim_context *portable, sim_context *other) {
-    compare_batch(portable, other, &(batch_trial){GLASSES, TICKS, TOLERANCE, start_glass, stir});
+    compare_whole_ticks(portable, other,
+                        &(batch_trial){GLASSES, TICKS, TOLERANCE, start_glass, stir});
 }

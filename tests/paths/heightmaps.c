@@ -47,8 +47,8 @@ static void touch_smear(sim_context *context, sim_state *smear, int index, int t
 }
 
 void compare_heightmaps(sim_context *portable, sim_context *other) {
-    compare_batch(portable, other,
-                  &(batch_trial){MAPS, TICKS, POOL_TOLERANCE, start_pool, touch_pool});
-    compare_batch(portable, other,
-                  &(batch_trial){MAPS, TICKS, SMEAR_TOLERANCE, start_smear, touch_smear});
+    compare_whole_ticks(portable, other,
+                        &(batch_trial){MAPS, TICKS, POOL_TOLERANCE, start_pool, touch_pool});
+    compare_whole_ticks(portable, other,
+                        &(batch_trial){MAPS, TICKS, SMEAR_TOLERANCE, start_smear, touch_smear});
 }

@@ -23,7 +23,7 @@ typedef struct {
     void (*touch)(sim_context *context, sim_state *state, int index, int tick);
 } batch_trial;
 
-void compare_batch(sim_context *portable, sim_context *other, const batch_trial *trial);
+void compare_whole_ticks(sim_context *portable, sim_context *other, const batch_trial *trial);
 
 void compare_stages(sim_context *portable, sim_context *other);
 void compare_ticks(sim_context *portable, sim_context *other);

@@ -1,0 +1,64 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 1 << 16 };
+
+bool file_read(const char *path, size_t most, buffer *bytes, failure *why) {
+    FILE *file = fopen(path, "rbe");
+    int error = file ? 0 : errno;
+    for (size_t start = bytes->size; file && !error && !feof(file);) {
+        uint8_t *room = buffer_reserve(bytes, READ_BYTES);
+        if (room)
+            bytes->size += fread(room, 1, READ_BYTES, file);
+        error = !room ? ENOMEM : ferror(file) ? errno : bytes->size - start > most ? EFBIG : 0;
+    }
+    if (file)
+        fclose(file);
+    return !error || FAIL(why, error == ENOENT ? FAILURE_NOT_FOUND : FAILURE_UNAVAILABLE,
+                          "%.300s: %s", path, strerror(error));
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size) {
+    for (const char *rest = bytes; size;) {
+        ssize_t written = write(descriptor, rest, size);
+        if (written < 0 && errno != EINTR)
+            return false;
+        rest += written > 0 ? written : 0;
+        size -= written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+/* Returns errno, or 0. */
+static int write_file(const char *path, bool is_draft, const void *bytes, size_t size) {
+    int descriptor =
+        open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | (is_draft ? O_NOFOLLOW : 0), 0666);
+    if (descriptor < 0)
+        return errno;
+    int error = file_write_all(descriptor, bytes, size) && (!is_draft || fsync(descriptor) == 0)
+                    ? 0
+                    : errno;
+    return close(descriptor) != 0 && !error ? errno : error;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, failure *why) {
+    struct stat old;
+    char *draft = NULL;
+    bool in_place = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
+    if (!in_place && asprintf(&draft, "%s" FILE_DRAFT_MARK "%d", path, (int)getpid()) < 0)
+        return failure_no_memory(why);
+    int error = write_file(draft ? draft : path, draft != NULL, bytes, size);
+    if (!error && draft && rename(draft, path) != 0)
+        error = errno;
+    if (error && draft)
+        unlink(draft);
+    free(draft);
+    return !error ||
+           FAIL(why, FAILURE_UNAVAILABLE, "cannot write %.300s: %s", path, strerror(error));
+}

@@ -1,0 +1,20 @@
+/* Whole files in and out. A failure's message names the path and the cause. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/failure.h"
+
+#include <stdio.h>
+
+/* Appends the file, unless it has over `most` bytes. */
+bool file_read(const char *path, size_t most, buffer *bytes, failure *why);
+
+/* A plain file is written beside its place, synchronised and renamed, so that a failure or a crash
+ * keeps the old one. Anything else, such as a pipe, is written to as it is. */
+bool file_replace(const char *path, const void *bytes, size_t size, failure *why);
+
+/* What file_replace adds to a name while it writes, before a number. */
+#define FILE_DRAFT_MARK ".part-"
+
+/* Writes all of it, going on after short writes. False leaves the cause in errno. */
+bool file_write_all(int descriptor, const void *bytes, size_t size);

@@ -1,0 +1,318 @@
+"""A second decoder, which follows docs/frames.md line by line and shares no code with the first."""
+import math
+import struct
+from collections import defaultdict
+
+import numpy as np
+
+PLAIN, POINTS, NORMALS, HEIGHTS, SLOPES, STEPS = range(6)
+HELD, LAST, STENCIL, NOTHING = range(4)
+COSINES, CELL_STEPS, TRACED = range(3)
+COSINE = np.array([[round(4096 * math.sqrt((2 if k else 1) / 16) * math.cos(math.pi * k * (x + 0.5) / 16))
+                    for x in range(16)] for k in range(16)])
+
+
+def wrap(value):
+    return (value + 2 ** 31) % 2 ** 32 - 2 ** 31
+
+
+def unfold(n):
+    return -(n + 1) // 2 if n % 2 else n // 2
+
+
+def check(data):
+    state = len(data)
+    for at in range(0, len(data), 8):
+        state = (state ^ int.from_bytes(data[at:at + 8], "little")) * 0x9e3779b97f4a7c15 % 2 ** 64
+        state ^= state >> 32
+    return state % 2 ** 32
+
+
+class Bits:
+    def __init__(self, body):
+        self.body, self.plain, self.at, self.back = body, int.from_bytes(body, "little"), 0, 0
+        self.code = 0
+        for _ in range(4):
+            self.shift()
+        self.range = 2 ** 32 - 1
+
+    def shift(self):
+        self.back += 1
+        self.code = self.code << 8 | (self.body[-self.back] if self.back <= len(self.body) else 0)
+
+    def bits(self, n):
+        self.at += n
+        return self.plain >> self.at - n & (1 << n) - 1
+
+    def count(self):
+        length = self.bits(6)
+        return length and 1 << length - 1 | self.bits(length - 1)
+
+    def real(self):
+        return np.float32(struct.unpack("<f", struct.pack("<I", self.bits(32)))[0])
+
+    def name(self):
+        return "".join(chr(self.bits(7)) for _ in range(self.bits(5)))
+
+    def values(self, n):
+        out = []
+        while len(out) < n:
+            if self.bits(1):
+                out += [0] * self.count()
+                continue
+            k = self.bits(5)
+            for _ in range(min(32, n - len(out))):
+                high = next((q for q in range(16) if self.bits(1)), None)
+                out.append(unfold(self.bits(32) if high is None else high << k | self.bits(k)))
+        return np.array(out, np.int64)
+
+    def chances(self, n):
+        out = []
+        while len(out) < n:
+            used = self.bits(1)
+            out += [self.bits(16) ^ 32768 if used else 32768 for _ in range(min(4, n - len(out)))]
+        return out
+
+    def flag(self, chances, at):
+        bound = (self.range >> 16) * (chances[at] | 1)
+        bit = self.code >= bound
+        self.code, self.range = (self.code - bound, self.range - bound) if bit else (self.code, bound)
+        chances[at] += -(chances[at] >> 6) if bit else (65535 - chances[at]) >> 6
+        while self.range < 2 ** 24:
+            self.shift()
+            self.range <<= 8
+        return int(bit)
+
+    def number(self, chances, at):
+        length = 0
+        while length < 32 and self.flag(chances, at + min(length, 8)):
+            length += 1
+        if length < 2:
+            return length
+        return 2 + self.flag(chances, at + 9 + min(length - 2, 2)) << length - 2 | self.bits(length - 2)
+
+    def signed(self, chances, at):
+        size = self.number(chances, at)
+        return -size if size and self.bits(1) else size
+
+
+class Points:
+    def __init__(self, bits, rows, columns, momentum):
+        self.momentum = momentum
+        self.value = self.read_rows(bits, rows, np.zeros(columns, np.int64))
+        self.speed = self.read_rows(bits, rows, np.zeros(columns, np.int64)) if momentum else 0 * self.value
+        self.lead = wrap(self.speed + bits.values(rows * columns).reshape(rows, columns)) if momentum else self.speed
+        self.unrest = 32 + bits.values(rows)
+        self.counts = (bits.values(480) if rows * columns >= 768 else np.zeros(480, np.int64)).reshape(30, 16)
+
+    @staticmethod
+    def read_rows(bits, rows, before):
+        return wrap(before + np.array([bits.values(rows) for _ in before]).T.cumsum(axis=0))
+
+    def read_tokens(self, bits, models, shifts):
+        weights = (self.counts + (16 >> np.arange(16) // 2)).cumsum(axis=1)
+        ends = weights * 2032 // weights[:, -1:] + np.arange(1, 17)
+        word_count = bits.count()
+        bits.at = -(-bits.at // 8) * 8
+        words = iter([bits.bits(16) for _ in range(word_count)])
+        states, tokens, seen = [next(words) | next(words) << 16 for _ in range(4)], [], 0 * self.counts
+        for i, model in enumerate(models):
+            state = states[i % 4]
+            token = int(np.searchsorted(ends[model], state % 2048, "right"))
+            start = int(ends[model, token - 1]) if token else 0
+            state = (int(ends[model, token]) - start) * (state >> 11) + state % 2048 - start
+            states[i % 4] = state if state >= 65536 else state << 16 | next(words)
+            tokens.append(token)
+            seen[model, token] += 1
+        self.counts = np.where(self.counts.sum(axis=1, keepdims=True) > 1024, self.counts // 2, self.counts) + seen
+        rests = {12: lambda: 12 + bits.bits(2), 13: lambda: 16 + bits.bits(4), 14: lambda: 32 + bits.bits(6),
+                 15: lambda: 96 + bits.count()}
+        return [(rests[t]() if t > 11 else t) << s | bits.bits(s) for t, s in zip(tokens, shifts)]
+
+    def move(self, bits, shared):
+        whole, fraction = self.lead + 16 >> 5, (self.lead + 16) % 32 - 16
+        highest = np.array([max(int(u), 8).bit_length() - 1 for u in self.unrest], np.int64)
+        level = (2 * highest + (np.maximum(self.unrest, 8) >> highest - 1) % 2 - 6)[:, None] + 0 * whole
+        shifts = np.maximum(level // 2 - 3, 0).ravel().tolist()
+        level = np.where(level < 10, level, 8 + level % 2)
+        if level.size >= 768:
+            folded = self.read_tokens(bits, (3 * level + (3 * abs(fraction) + 1) // 17).ravel(), shifts)
+        else:
+            self.counts[:] = 0
+            folded = [bits.number(shared, 12 * k) << s | bits.bits(s) for k, s in zip(level.ravel(), shifts)]
+        miss = np.array([unfold(n) for n in folded], np.int64).reshape(level.shape) * np.where(fraction > 0, -1, 1)
+        self.value = wrap(self.value + whole + miss)
+        error = 32 * np.clip(wrap(miss), 1 - 2 ** 17, 2 ** 17 - 1) - fraction
+        trust = np.clip(self.unrest - 8, 0, 32)[:, None]
+        if self.momentum:
+            self.speed = wrap(self.speed + (error * (32 + trust) + 32 >> 6))
+            self.lead = wrap(self.speed - (error * 3 * (32 - trust) + 256 >> 9))
+        self.unrest = (3 * self.unrest + abs(error).sum(axis=1) // error.shape[1] + 2) // 4
+
+    def update(self, bits, shared):
+        rows_change = bits.flag(shared, 156)
+        kept = [] if rows_change else [True] * len(self.value)
+        while len(kept) < len(self.value):
+            kept += [True] * bits.number(shared, 120)
+            kept += [False] * (bits.number(shared, 132) + 1 if len(kept) < len(self.value) else 0)
+        self.value, self.speed, self.lead, self.unrest = (
+            array[np.array(kept, bool)] for array in (self.value, self.speed, self.lead, self.unrest))
+        self.move(bits, shared)
+        if rows_change:
+            count, zeros = bits.number(shared, 144), np.zeros(self.value.shape[1], np.int64)
+            speed = np.tile(self.speed[-1] if len(self.value) else zeros, (count, 1))
+            self.value = np.vstack([self.value, self.read_rows(bits, count, self.value[-1] if len(self.value) else zeros)])
+            self.speed, self.lead = np.vstack([self.speed, speed]), np.vstack([self.lead, speed])
+            self.unrest = np.append(self.unrest, np.full(count, 32))
+
+
+class Heights:
+    # Where each group starts among the chances.
+    BANDS, CHANGES, USES_STENCIL, USES_NOTHING, BASES, NEW_STENCIL, WEIGHTS = 0, 2, 10, 14, 16, 20, 21
+    TAPS, DIAGONALS, FIX_COUNTS, FIX_GAPS, FIXES, NUMBERS, END = 33, 93, 237, 273, 321, 345, 1689
+
+    def __init__(self, bits, planes, rows, columns):
+        self.past = [np.zeros((planes, rows, columns), np.int64) for _ in range(3)]
+        self.tiles = np.zeros((planes, -(-rows // 16), -(-columns // 16)), np.int64)
+        self.chances, self.weights = [32768] * self.END, np.zeros(28, np.int64)
+        if bits.bits(1):
+            self.update(bits)
+            self.past = [self.past[0]] * 3
+            return
+        self.chances, self.weights = bits.chances(self.END), bits.values(28)
+        self.tiles = bits.values(self.tiles.size).reshape(self.tiles.shape)
+        for plane in range(planes):
+            for age in range(3):
+                misses = np.array([bits.values(columns) if bits.bits(1) else np.zeros(columns, np.int64) for _ in range(rows)])
+                self.past[age][plane] = wrap(misses.cumsum(0).cumsum(1) + (self.past[age - 1][plane] if age else 0))
+
+    def stencil(self, plane):
+        total, weights = 0, iter(self.weights)
+        rows, columns = self.past[0].shape[1:]
+        for frame, radius in zip(self.past, (4, 3, 1)):
+            padded = np.pad(frame[plane], 4, "symmetric")
+            for a in range(radius + 1):
+                for b in range(a + 1):
+                    alike = {(s * p, t * q) for p, q in ((a, b), (b, a)) for s in (1, -1) for t in (1, -1)}
+                    total = wrap(total + next(weights) * sum(padded[4 + z:, 4 + x:][:rows, :columns] for z, x in alike))
+        return wrap(self.past[0][plane] + (wrap(total + 8192) >> 14))
+
+    def read_numbers(self, bits, basis, diagonals):
+        numbers, sizes = np.zeros((16, 16), np.int64), defaultdict(int)
+        for v, u in ((v, u) for v in range(16) for u in range(16) if u + v < diagonals):
+            near = (2 * (sizes[v, u - 1] + sizes[v - 1, u]) + sizes[v - 1, u - 1] + sizes[v - 1, u + 1] +
+                    sizes[v, u - 2] + sizes[v - 2, u]) * (1 if u and v else 2)
+            level = sum(near >= edge for edge in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 512, 1024))
+            band = 4 + basis if basis else sum(u + v >= edge for edge in (1, 3, 7, 13))
+            numbers[v, u] = bits.signed(self.chances, self.NUMBERS + 12 * (16 * band + level))
+            sizes[v, u] = min(abs(int(numbers[v, u])), 4096)
+        return numbers
+
+    @staticmethod
+    def trace(forecast, around, taps, numbers):
+        rows, columns = forecast.shape
+        misses, cells = defaultdict(int, around), 0 * forecast
+        for z in range(rows):
+            misses[z - 1, columns] = 2 * misses[z - 1, columns - 1] - misses[z - 1, columns - 2]
+            for x in range(columns):
+                before, base = misses[z, x - 1], int(forecast[z, x])
+                others = [misses[z - 1, x], misses[z - 1, x - 1], misses[z - 1, x + 1], misses[z, x - 2], misses[z - 2, x]]
+                guess = before + (wrap(sum(tap * (other - before) for tap, other in zip(taps, others)) + 16) >> 5)
+                cells[z, x] = max(wrap(max(wrap(base + guess), 0) + 9 * int(numbers[z, x])), 0)
+                misses[z, x] = int(cells[z, x]) - base
+        return cells
+
+    def read_tile(self, bits, new, forecasts, plane, top, left):
+        chances, (last_diagonals, last_basis, last_kind) = self.chances, self.last
+        place = plane, top // 16, left // 16
+        if bits.flag(chances, self.USES_STENCIL + 2 * (last_kind == STENCIL) + (self.tiles[place] == STENCIL)):
+            kind = STENCIL
+        else:
+            kind = NOTHING if bits.flag(chances, self.USES_NOTHING + (last_kind == NOTHING)) else LAST
+        basis = bits.flag(chances, self.BASES + (TRACED if kind == NOTHING else last_basis))
+        basis += basis and bits.flag(chances, self.BASES + 3)
+        taps = [bits.signed(chances, self.TAPS + 12 * k) for k in range(5 * (basis == TRACED))]
+        diagonals = bits.number(chances, self.DIAGONALS + 12 * (4 * basis + sum(last_diagonals > n for n in (2, 7, 15))))
+        numbers, forecast = self.read_numbers(bits, basis, diagonals), forecasts[kind][top:top + 16, left:left + 16]
+        rows, columns = forecast.shape
+        if basis == TRACED:
+            near = [(z, x) for z in range(-2, rows) for x in range(-2, columns) if (z < 0) != (x < 0) or z == x == -1]
+            cells = self.trace(forecast, {
+                (z, x): int(new[top + z, left + x] - forecasts[kind][top + z, left + x]) for z, x in near
+                if min(top + z, left + x) >= 0 and (
+                    kind != STENCIL or self.tiles[plane, (top + z) // 16, (left + x) // 16] == STENCIL)}, taps, numbers)
+        else:
+            added = 9 * numbers if basis else wrap(COSINE.T @ (wrap(9 * numbers @ COSINE + 512) >> 10) + 8192) >> 14
+            cells = np.maximum(wrap(forecast + added[:rows, :columns]), 0)
+        count = 0 if basis else bits.number(chances, self.FIX_COUNTS + 12 * ((diagonals > 4) + (diagonals > 16)))
+        crowd, at = sum(count > n for n in (2, 6, 20)), -1
+        for _ in range(count):
+            at += 1 + bits.number(chances, self.FIX_GAPS + 12 * crowd)
+            fix = 6 * bits.signed(chances, self.FIXES + 12 * (crowd > 2))
+            cells[at // 16, at % 16] = max(wrap(cells[at // 16, at % 16] + fix), 0)
+        new[top:top + 16, left:left + 16], self.tiles[place], self.last = cells, kind, (diagonals, basis, kind)
+
+    def update(self, bits, _shared=None):
+        if bits.flag(self.chances, self.NEW_STENCIL):
+            self.weights = wrap(self.weights + [bits.signed(self.chances, self.WEIGHTS) for _ in range(28)])
+        new, self.last = self.past[0].copy(), (0, COSINES, HELD)
+        for plane, tiles in enumerate(self.tiles):
+            forecasts = {LAST: self.past[0][plane], STENCIL: self.stencil(plane), NOTHING: 0 * new[plane]}
+            for z, band in enumerate(tiles):
+                changes = bits.flag(self.chances, self.BANDS + bool(band.any()))
+                for x in range(len(band)):
+                    context = bool(band[x]) + 2 * bool(x and band[x - 1]) + 4 * bool(z and tiles[z - 1, x])
+                    if changes and bits.flag(self.chances, self.CHANGES + context):
+                        self.read_tile(bits, new[plane], forecasts, plane, 16 * z, 16 * x)
+                    else:
+                        band[x] = HELD
+        self.past = [new, *self.past[:2]]
+
+    @property
+    def value(self):
+        return self.past[0].reshape(-1, self.past[0].shape[2])
+
+
+class Channel:
+    def __init__(self, bits):
+        self.name, self.coding = bits.name(), bits.bits(4)
+        self.chances = bits.chances(1) + bits.chances(1)
+        self.read_whole(bits)
+
+    def read_whole(self, bits):
+        planes = bits.count() if bits.bits(1) else 1
+        rows, columns = bits.count(), bits.count()
+        if self.coding in (PLAIN, SLOPES):
+            bits.bits(16 * (self.coding == SLOPES))
+            self.floats = np.array([bits.real() for _ in range(planes * rows * columns)], "f4").reshape(-1, columns)
+            return
+        self.quantum = bits.real()
+        self.state = (Heights(bits, planes, rows, columns) if self.coding == HEIGHTS else
+                      Points(bits, planes * rows, columns, self.coding != STEPS))
+
+    def update(self, bits, shared):
+        if not bits.flag(self.chances, 0):
+            return
+        if self.coding in (PLAIN, SLOPES) or bits.flag(self.chances, 1):
+            self.read_whole(bits)
+        else:
+            self.state.update(bits, shared)
+
+    def array(self):
+        return self.floats if self.coding in (PLAIN, SLOPES) else self.state.value.astype("f4") * self.quantum
+
+
+class Decoder:
+    def decode(self, frame):
+        """The frame's arrays by name, but for normals."""
+        assert frame[0] == 1 and check(frame[:-4]) == int.from_bytes(frame[-4:], "little")
+        bits = Bits(frame[3:-4])
+        if frame[1]:
+            self.kind, count = bits.name(), bits.bits(5)
+            self.shared = bits.chances(157)
+            self.channels = [Channel(bits) for _ in range(count)]
+        else:
+            for channel in self.channels:
+                channel.update(bits, self.shared)
+        assert -(-bits.at // 8) + bits.back - 2 == len(bits.body)
+        return {c.name: c.array() for c in self.channels if c.coding not in (NORMALS, SLOPES)}

@@ -1,0 +1,1 @@
+python_tests += {'formats/test_frames.py': []}
