@@ -7,7 +7,8 @@
 static const double TICK = 1.0 / KIND_TICKS_PER_SECOND;
 
 /* The delay is an interval to have a next frame, a little more, and the jitter up to a bound. */
-static const double INTERVALS_LATE = 1.15, LONGEST_INTERVAL = 0.5, MOST_JITTER = 0.12;
+static const double INTERVALS_LATE = 1.15, JITTERS_LATE = 1.3, LONGEST_INTERVAL = 0.5,
+                    MOST_JITTER = 0.12;
 static const double JITTER_MEMORY_SECONDS = 4;
 
 /* While the delay changes, time runs this much slower or faster, unless it has far to go. */
@@ -64,7 +65,7 @@ const shot *playback_at(playback *self, double now) {
     if (!self->added)
         return NULL;
     double passed = fmin(fmax(now - self->shown_at, 0), 1),
-           wanted = self->transit + INTERVALS_LATE * self->interval + self->jitter;
+           wanted = self->transit + INTERVALS_LATE * self->interval + JITTERS_LATE * self->jitter;
     self->delay =
         fmin(fmax(wanted, self->delay - SHORTENING * passed), self->delay + LENGTHENING * passed);
     if (fabs(self->delay - wanted) > LEAP_SECONDS)

@@ -12,7 +12,7 @@ enum {
     COST_OF_TAPS = 140,
     CLEARLY_ROUGHER = 300,
     WORTH_STEPS = 64,
-    WORTH_TRACING = 1400,
+    WORTH_TRACING = 1800,
 };
 
 /* What a forecast leaves to correct. Beyond the map's edge the last cell is repeated. */

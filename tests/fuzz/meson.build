@@ -1,12 +1,15 @@
 # Under tests/fuzz/run the sanitizer's flags make these libFuzzer programs. Otherwise each replays
 # its corpus.
 fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
-foreach name, needs : {
-  'frames': base_dep,
-  'recording': [recording_dep, zlib],
+foreach name, how : {
+  'frames': {'needs': base_dep},
+  'recording': {'needs': [recording_dep, zlib]},
+  'json': {'needs': [wire_dep, sim_dep], 'source': 'commands.c', 'flags': '-DFUZZ_JSON=1'},
+  'msgpack': {'needs': [wire_dep, sim_dep], 'source': 'commands.c', 'flags': '-DFUZZ_JSON=0'},
 }
-  target = executable('fuzz-' + name, name + '.c', fuzzing ? [] : 'replay.c',
-    dependencies: needs,
+  target = executable('fuzz-' + name, how.get('source', name + '.c'), fuzzing ? [] : 'replay.c',
+    dependencies: how['needs'],
+    c_args: how.get('flags', []),
     link_args: fuzzing ? ['-fsanitize=fuzzer'] : [],
   )
   test('corpus of ' + name, target, args: meson.current_source_dir() / 'corpus' / name)
