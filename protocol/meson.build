@@ -12,11 +12,10 @@ base_lib = static_library('base',
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',
 )
-decoder_lib = static_library('decant-decoder',
+decoder_lib = static_library('decoder',
   'base/buffer.c', 'codec/arrays.c', 'codec/coder.c', 'codec/decoder.c', 'codec/format.c',
   'codec/heights.c', 'codec/points.c', 'codec/tiles.c', 'codec/tokens.c',
   gnu_symbol_visibility: 'hidden',
-  install: programs,
 )
 base_dep = declare_dependency(
   link_with: [base_lib, decoder_lib],
@@ -28,6 +27,16 @@ if not programs
   subdir_done()
 endif
 
+# For engines: one object, whose only names are the public ones, so that none can clash.
+public_decoder = custom_target(
+  input: decoder_lib,
+  output: 'libdecant-decoder.a',
+  command: [find_program('codec/seal-library'), '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: get_option('libdir'),
+)
+
+libuv = dependency('libuv', version: '>= 1.43', include_type: 'system')
 jansson = dependency('jansson', version: '>= 2.14', include_type: 'system')
 msgpack = dependency('msgpack', 'msgpack-c', include_type: 'system')
 libwebsockets = dependency('libwebsockets', include_type: 'system')

@@ -6,7 +6,6 @@ if not programs
   subdir_done()
 endif
 
-libuv = dependency('libuv', version: '>= 1.43', include_type: 'system')
 
 # Neither library names a back end, so the tests can link them to CUDA on the host.
 sessions_lib = static_library('sessions',

@@ -46,7 +46,7 @@ foreach name, how : {
 endforeach
 
 executable('decode-frames', 'service/decode_frames.c',
-  link_with: decoder_lib,
+  link_with: public_decoder,
   include_directories: '../protocol/codec',
 )
 

@@ -104,6 +104,7 @@ static int read_flags(int count, char **words, viewer_options *options, decant_c
         {"fullscreen", NULL, "fill the screen", &fullscreen},
         {"no-overlay", NULL, "start without text on the picture", &no_overlay},
         {"json", NULL, "describe the screenshot as JSON", &json},
+        {"ca-file", "PEM", "certificates to trust for TLS; default $DECANT_CA_FILE", &def->ca_file},
         {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", &def->token},
     };
     flags_program program = {VIEWER_PROGRAM,

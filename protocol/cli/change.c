@@ -75,24 +75,27 @@ static int assign_param(json_t *message, const char *word, const json_t *keys) {
                                   : cli_fail("\"params\" must be a map of parameters");
 }
 
+int cli_report_session(const cli_call *call, json_t *info) {
+    int status = !info ? EXIT_FAILURE : call->flags.json ? cli_print_json(info, 2) : EXIT_SUCCESS;
+    if (info && !call->flags.json)
+        printf("%s: %s, %s\n", cli_text(info, "name"), cli_text(info, "kind"),
+               json_is_true(json_object_get(info, "paused")) ? "paused" : "running");
+    json_decref(info);
+    return status;
+}
+
 static int create(const cli_call *call, const json_t *tables, json_t *definition) {
     const json_t *preset =
         json_object_get(json_object_get(tables, "presets"), cli_text(definition, "preset"));
     const json_t *keys = table_of(tables, cli_text(preset ? preset : definition, "kind"), "params");
     int status = call->flags.paused ? cli_assign(definition, "paused=true", NULL) : FLAGS_GO_ON;
     for (int i = 1; i < call->count && status == FLAGS_GO_ON; i++)
-        status = cli_assigns(call->words[i], "paused")
+        status = cli_assigns(call->words[i], "paused") || cli_assigns(call->words[i], "expire")
                      ? cli_assign(definition, call->words[i], NULL)
                      : assign_param(definition, call->words[i], keys);
     if (status != FLAGS_GO_ON)
         return status;
-    json_t *info = ask(call, decant_create_session, definition);
-    status = !info ? EXIT_FAILURE : call->flags.json ? cli_print_json(info, 2) : EXIT_SUCCESS;
-    if (info && !call->flags.json)
-        printf("%s: %s, %s\n", cli_text(info, "name"), cli_text(info, "kind"),
-               json_is_true(json_object_get(info, "paused")) ? "paused" : "running");
-    json_decref(info);
-    return status;
+    return cli_report_session(call, ask(call, decant_create_session, definition));
 }
 
 int cli_new(const cli_call *call) {
@@ -152,4 +155,19 @@ int cli_remove(const cli_call *call) {
     printf(call->flags.json ? "{\"deleted\": \"%s\"}\n" : "deleted %s\n",
            decant_session_name(call->client));
     return EXIT_SUCCESS;
+}
+
+int cli_guest(const cli_call *call) {
+    json_t *grant = json_object();
+    int status = grant ? FLAGS_GO_ON : cli_fail("out of memory");
+    for (int i = 0; i < call->count && status == FLAGS_GO_ON; i++)
+        status = cli_assign(grant, call->words[i], NULL);
+    json_t *answer = status == FLAGS_GO_ON ? ask(call, decant_guest_token, grant) : NULL;
+    if (status == FLAGS_GO_ON)
+        status = !answer            ? EXIT_FAILURE
+                 : call->flags.json ? cli_print_json(answer, 2)
+                                    : puts(cli_text(answer, "token")) < 0;
+    json_decref(answer);
+    json_decref(grant);
+    return status;
 }

@@ -8,7 +8,11 @@
 
 /* As they were typed; NULL if they were not given. */
 typedef struct {
-    const char *json, *token, *paused, *output, *frames, *seconds, *field, *from;
+    const char *json, *token, *paused, *output, *frames, *seconds, *field, *from, *ca_file,
+        *servers, *seed;
+    const char *clients, *ramp, *warm_up, *threads, *no_decode, *rate, *window, *send, *send_rate;
+    const char *max_p99, *max_command_p99, *max_missed, *max_errors, *min_speed;
+    const char *find_capacity, *max_clients;
 } cli_flags;
 
 typedef struct {
@@ -22,6 +26,10 @@ typedef struct {
 /* Each returns the exit status. */
 typedef int cli_verb(const cli_call *call);
 cli_verb cli_list, cli_info, cli_new, cli_send, cli_remove, cli_help, cli_record, cli_export;
+cli_verb cli_run, cli_load, cli_save, cli_restore, cli_guest;
+
+/* Says that a session is there, and takes its INFO; with NULL it only fails. Returns the status. */
+int cli_report_session(const cli_call *call, json_t *info);
 
 /* Prints the message on standard error, and returns EXIT_FAILURE. */
 int cli_fail(const char *message);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { NO_TARGET, MAY_NAME_SERVER, NEEDS_SESSION } target_use;
+typedef enum { NO_TARGET, NEEDS_SESSION } target_use;
 
 typedef struct {
     const char *name, *arguments, *help;
@@ -20,12 +20,20 @@ typedef struct {
 } verb;
 
 static const verb VERBS[] = {
-    {"ls", "[SERVER]", "list the sessions", cli_list, MAY_NAME_SERVER, 0, 0},
+    {"ls", "[SERVER]...", "list the sessions", cli_list, NO_TARGET, 0, INT_MAX},
     {"new", "TARGET KIND|PRESET|FILE.json [key=value]...", "create a session", cli_new,
      NEEDS_SESSION, 1, INT_MAX},
     {"info", "TARGET", "show a session and its parameters", cli_info, NEEDS_SESSION, 0, 0},
     {"send", "TARGET OP [key=value]...", "send a command", cli_send, NEEDS_SESSION, 1, INT_MAX},
     {"rm", "TARGET", "delete a session", cli_remove, NEEDS_SESSION, 0, 0},
+    {"save", "TARGET -o FILE", "write a snapshot of a session", cli_save, NEEDS_SESSION, 0, 0},
+    {"restore", "TARGET FILE", "create a session from a snapshot", cli_restore, NEEDS_SESSION, 1,
+     1},
+    {"guest", "TARGET role=view|control seconds=S", "make a token for one session", cli_guest,
+     NEEDS_SESSION, 0, INT_MAX},
+    {"run", "SCRIPT.lua [ARG]...", "run a script", cli_run, NO_TARGET, 1, INT_MAX},
+    {"load", "TARGET...|SCRIPT.lua [ARG]... --clients N", "measure a server under many clients",
+     cli_load, NO_TARGET, 1, INT_MAX},
     {"record", "TARGET -o FILE.decant [--frames N]", "record every frame", cli_record,
      NEEDS_SESSION, 0, 0},
     {"export", "FILE.decant --field FIELD -o OUT.npy|DIR", "write a recorded field to files",
@@ -43,11 +51,34 @@ typedef struct {
 #define IN(member) offsetof(cli_flags, member)
 static const verb_flag FLAGS[] = {
     {"paused", NULL, "wait for `step` or `resume`", IN(paused), "new"},
-    {"output", "PATH", "where to write", IN(output), "record and export", 'o'},
+    {"output", "PATH", "where to write", IN(output), "record, export and save", 'o'},
     {"field", "FIELD", "one of the frames' arrays, such as position", IN(field), "export"},
     {"from", "N", "the first frame, counted from 0", IN(from), "export"},
     {"frames", "N", "stop after this many", IN(frames), "record and export"},
-    {"seconds", "S", "stop after this long", IN(seconds), "record"},
+    {"seconds", "S", "stop after this long", IN(seconds), "record and load"},
+    {"servers", "A,B", "for bare names; clients take turns. Default $DECANT_SERVER", IN(servers),
+     "run and load"},
+    {"seed", "N", "of each client's math.random; default 0", IN(seed), "run and load"},
+    {"clients", "N", "default 1", IN(clients), "load"},
+    {"ramp", "S", "spread the clients' starts over this long", IN(ramp), "load"},
+    {"warm-up", "S", "run this long before frames are counted", IN(warm_up), "load"},
+    {"threads", "N", "default 1", IN(threads), "load"},
+    {"no-decode", NULL, "count frames without decoding them", IN(no_decode), "load"},
+    {"rate", "60|30|15", "that plain viewers subscribe at", IN(rate), "load"},
+    {"window", "N", "make plain viewers ack, as decant-view does with 24", IN(window), "load"},
+    {"send", "JSON", "plain viewers' command; default a `set` that changes nothing", IN(send),
+     "load"},
+    {"send-rate", "N", "commands a second, from all together; default 5", IN(send_rate), "load"},
+    {"max-p99", "MS", "fail above this, from a tick's end to its decoded frame", IN(max_p99),
+     "load"},
+    {"max-command-p99", "MS", "the same from a command to its frame", IN(max_command_p99), "load"},
+    {"max-missed", "PERCENT", "fail if more frames are missed", IN(max_missed), "load"},
+    {"max-errors", "N", "fail if there are more", IN(max_errors), "load"},
+    {"min-speed", "SHARE", "fail if sessions run slower than this share of real time",
+     IN(min_speed), "load"},
+    {"find-capacity", NULL, "raise the clients until a threshold fails", IN(find_capacity), "load"},
+    {"max-clients", "N", "where that search ends; default 20000", IN(max_clients), "load"},
+    {"ca-file", "PEM", "certificates to trust for TLS; default $DECANT_CA_FILE", IN(ca_file)},
     {"json", NULL, "print results as JSON", IN(json)},
     {"token", "TOKEN", "sent as a bearer token; default $DECANT_TOKEN", IN(token)},
 };
@@ -71,7 +102,7 @@ static const verb *find_verb(const char *name) {
 static void print_more_help(void) {
     puts("\nVerbs (`decant VERB --help` lists a verb's own flags):");
     for (size_t i = 0; i < COUNT_OF(VERBS); i++)
-        printf("  %-6s %-44s %s\n", VERBS[i].name, VERBS[i].arguments, VERBS[i].help);
+        printf("  %-7s %-44s %s\n", VERBS[i].name, VERBS[i].arguments, VERBS[i].help);
     puts("\nA TARGET is a session's URL, ws://HOST:PORT/v1/sessions/NAME, or a bare NAME on\n"
          "$DECANT_SERVER or else " ADDRESS_DEFAULT ".\n\nKinds and their presets:");
     for (size_t k = 0; k < KIND_COUNT; k++) {
@@ -84,7 +115,7 @@ static void print_more_help(void) {
 }
 
 static int run(const verb *chosen, cli_call *call) {
-    decant_client_def def = {.token = call->flags.token};
+    decant_client_def def = {.token = call->flags.token, .ca_file = call->flags.ca_file};
     bool target_missing = chosen->target == NEEDS_SESSION && !call->count;
     if (chosen->target != NO_TARGET && call->count) {
         def.target = call->target = *call->words++;
@@ -104,13 +135,13 @@ static int run(const verb *chosen, cli_call *call) {
         return strcmp(error.code, "bad_target") != 0
                    ? cli_fail(error.message)
                    : flags_misuse(CLI_PROGRAM, "%s", error.message);
-    bool names_session = *decant_session_name(call->client);
-    int status = names_session == (chosen->target == NEEDS_SESSION)
-                     ? chosen->run(call)
-                     : flags_misuse(CLI_PROGRAM, "%s takes %s, and \"%s\" names a %s", chosen->name,
-                                    names_session ? "a server, as HOST:PORT or a URL"
-                                                  : "a NAME or ws://HOST:PORT/v1/sessions/NAME",
-                                    def.target, names_session ? "session" : "server");
+    int status =
+        *decant_session_name(call->client)
+            ? chosen->run(call)
+            : flags_misuse(
+                  CLI_PROGRAM,
+                  "%s takes a NAME or ws://HOST:PORT/v1/sessions/NAME, and \"%s\" names a server",
+                  chosen->name, def.target);
     decant_client_destroy(call->client);
     return status;
 }
@@ -152,6 +183,7 @@ static int find_and_run(int count, char **words) {
 }
 
 int main(int count, char **words) {
+    json_object_seed(0); /* before there are threads to race for it */
     int status = find_and_run(count, words);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, CLI_PROGRAM ": cannot write the result: %s\n", strerror(errno));

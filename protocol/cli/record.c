@@ -215,7 +215,8 @@ int cli_record(const cli_call *call) {
         !cli_read_real("seconds", call->flags.seconds, 0.001, 1e7, &self.most_seconds))
         return EXIT_USAGE;
     decant_error error;
-    decant_client_def def = {.target = call->target, .token = call->flags.token};
+    decant_client_def def = {
+        .target = call->target, .token = call->flags.token, .ca_file = call->flags.ca_file};
     self.joiner = decant_client_create(&def, &error);
     int status = self.joiner ? record(&self) : cli_fail(error.message);
     decant_client_destroy(self.joiner);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -37,6 +38,7 @@ void client_hang_up(client_link *link) {
     if (link->socket) {
         lws_set_opaque_user_data(link->socket, NULL);
         lws_set_timeout(link->socket, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_ASYNC);
+        client_stir(link);
     }
     link->socket = NULL;
 }
@@ -44,6 +46,11 @@ void client_hang_up(client_link *link) {
 static void fail_to_reach(const decant_client *client, client_link *link, const char *reason) {
     char server[ADDRESS_TEXT_SIZE];
     address_write(&client->target.server, server);
+    if (client->target.tls && reason && (strstr(reason, "cert") || strstr(reason, "tls")))
+        client_fail(link, "unreachable",
+                    "cannot make a verified TLS connection to %s (%s); if its certificate is your "
+                    "own, give it with --ca-file or $DECANT_CA_FILE",
+                    server, reason);
     client_fail(link, "unreachable", "cannot reach a server at %s (%s); is decantd running there?",
                 server, reason ? reason : "the connection failed");
 }
@@ -76,7 +83,7 @@ bool client_dial(decant_client *client, client_link *link, const char *method, b
     snprintf(whole_path, sizeof whole_path, "%s/v1%s%s%s", where->prefix,
              of_session ? "/sessions/" : "", of_session ? where->session : "", path);
     client_hang_up(link);
-    *link = (client_link){0};
+    *link = (client_link){.client = client};
     struct lws_client_connect_info info = {
         .context = client->context,
         .address = where->server.host,
@@ -119,12 +126,15 @@ static int on_first_protocol(struct lws *socket, enum lws_callback_reasons reaso
                              void *in, size_t size) {
     (void)user, (void)in, (void)size;
     client_link *link = socket ? lws_get_opaque_user_data(socket) : NULL;
-    if (link && reason == LWS_CALLBACK_WSI_DESTROY)
+    if (link && reason == LWS_CALLBACK_WSI_DESTROY) {
         link->socket = NULL;
+        client_stir(link);
+    }
     return 0;
 }
 
-static bool start_library(decant_client *client) {
+bool client_make_context(struct lws_context **context, void *loop, bool tls, const char *ca_file,
+                         decant_error *error) {
     static const struct lws_protocols PROTOCOLS[] = {
         {.name = "", .callback = on_first_protocol},
         {.name = CLIENT_REQUEST_PROTOCOL, .callback = client_on_request},
@@ -133,21 +143,36 @@ static bool start_library(decant_client *client) {
          .rx_buffer_size = READ_BYTES},
         {0},
     };
+    static const lws_retry_bo_t NO_PINGS = {0};
+    ca_file = ca_file ? ca_file : getenv("DECANT_CA_FILE");
+    ca_file = tls && ca_file && *ca_file ? ca_file : NULL;
+    if (ca_file && access(ca_file, R_OK) != 0) {
+        client_set_error(error, "unavailable", "cannot read the certificates in %s: %s", ca_file,
+                         strerror(errno));
+        return false;
+    }
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN,
         .protocols = PROTOCOLS,
-        .options = client->target.tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
+        .options =
+            (tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0) | (loop ? LWS_SERVER_OPTION_LIBUV : 0),
+        .foreign_loops = loop ? (void *[]){loop} : NULL,
+        .pcontext = context,
+        .client_ssl_ca_filepath = ca_file,
+        .retry_and_idle_policy = &NO_PINGS,
         .http_proxy_address = "", /* or lws would send even loopback through $http_proxy */
         .pt_serv_buf_size = READ_BYTES,
         .timeout_secs = CONNECT_SECONDS,
-        .fd_limit_per_thread = 16,
-        .user = client,
+        .fd_limit_per_thread = loop ? 0 : 16,
         .uid = -1,
         .gid = -1,
     };
-    client->context = lws_create_context(&info);
-    return client->context != NULL;
+    *context = lws_create_context(&info);
+    if (!*context)
+        client_set_error(error, "unavailable", "libwebsockets did not start%s",
+                         loop ? "; is its libuv plug-in installed (libwebsockets-evlib-uv)?" : "");
+    return *context != NULL;
 }
 
 static bool is_plain_token(const char *token) {
@@ -157,7 +182,8 @@ static bool is_plain_token(const char *token) {
     return true;
 }
 
-decant_client *decant_client_create(const decant_client_def *def, decant_error *error) {
+decant_client *client_create(const decant_client_def *def, client_sharing sharing,
+                             decant_error *error) {
     target where;
     failure why;
     const char *token = def->token ? def->token : getenv("DECANT_TOKEN");
@@ -172,6 +198,8 @@ decant_client *decant_client_create(const decant_client_def *def, decant_error *
     decant_client *client = calloc(1, sizeof *client);
     if (client) {
         client->target = where;
+        client->sharing = sharing;
+        client->context = sharing.context;
         client->timeout_seconds = def->timeout_seconds;
         decant_disconnect(client);
         if (token && *token && asprintf(&client->authorization, "Bearer %s", token) < 0) {
@@ -179,11 +207,17 @@ decant_client *decant_client_create(const decant_client_def *def, decant_error *
             ok = false;
         }
     }
-    if (client && ok && start_library(client))
+    if (!client || !ok)
+        client_set_error(error, "unavailable", "there is no memory for a client");
+    else if (client->context ||
+             client_make_context(&client->context, NULL, where.tls, def->ca_file, error))
         return client;
-    client_set_error(error, "unavailable", "there is no memory for a client");
     decant_client_destroy(client);
     return NULL;
+}
+
+decant_client *decant_client_create(const decant_client_def *def, decant_error *error) {
+    return client_create(def, (client_sharing){0}, error);
 }
 
 void decant_client_destroy(decant_client *client) {
@@ -191,7 +225,7 @@ void decant_client_destroy(decant_client *client) {
         return;
     client_hang_up(&client->request.link);
     decant_disconnect(client);
-    if (client->context)
+    if (client->context && !client->sharing.context)
         lws_context_destroy(client->context);
     buffer_free(&client->request.response);
     free(client->authorization);

@@ -9,6 +9,7 @@
 
 /* What a request and the websocket have in common. */
 typedef struct {
+    decant_client *client;
     struct lws *socket; /* NULL once it has ended, or been given up */
     bool failed;
     decant_error error;
@@ -17,7 +18,7 @@ typedef struct {
 typedef struct {
     client_link link;
     const char *body; /* NULL if there is none */
-    size_t body_sent;
+    size_t body_size, body_sent;
     int status;
     bool asked, complete;
     buffer response;
@@ -36,11 +37,19 @@ typedef struct {
     buffer json;
 } client_websocket;
 
+/* For many clients on one event loop. They use only the calls that do not block. */
+typedef struct {
+    struct lws_context *context;
+    void (*stirred)(void *data); /* called from within lws when something may have happened */
+    void *data;
+} client_sharing;
+
 struct decant_client {
     target target;
     char *authorization; /* NULL without a token */
     double timeout_seconds;
     struct lws_context *context;
+    client_sharing sharing; /* zeros if the context is its own */
     lws_sorted_usec_list_t alarm;
     client_request request;
     client_websocket websocket;
@@ -72,3 +81,31 @@ void client_hang_up(client_link *link);
 
 /* Does the network's work, waiting for some until `deadline` (clock_seconds) at most. */
 void client_service(decant_client *client, double deadline);
+
+/* A context on libuv's `loop`, or with its own if that is NULL. False if it cannot be made. */
+bool client_make_context(struct lws_context **context, void *loop, bool tls, const char *ca_file,
+                         decant_error *error);
+
+decant_client *client_create(const decant_client_def *def, client_sharing sharing,
+                             decant_error *error);
+
+/* Starts a request. `body` may be NULL, and must last until the request has ended. */
+bool client_request_begin(decant_client *client, const char *method, bool of_session,
+                          const char *path, const void *body, size_t size, decant_error *error);
+bool client_request_has_ended(const decant_client *client);
+
+/* Gives it up if it has not ended. Returns the answer, with a zero after it, or NULL. */
+const buffer *client_request_end(decant_client *client, decant_error *error);
+
+/* The path of a request for a field, and the array in its answer. */
+enum { CLIENT_PATH_SIZE = 96 };
+bool client_field_path(const char *name, char path[CLIENT_PATH_SIZE], decant_error *error);
+bool client_read_field(const buffer *answer, decant_array *array, decant_error *error);
+
+/* As decant_receive, but only what has come already. */
+decant_arrival client_take(decant_client *client, decant_message *message, decant_error *error);
+
+static inline void client_stir(const client_link *link) {
+    if (link->client->sharing.stirred)
+        link->client->sharing.stirred(link->client->sharing.data);
+}

@@ -28,6 +28,9 @@ typedef struct {
     const char *target;
     const char *token;      /* NULL takes $DECANT_TOKEN */
     double timeout_seconds; /* for each request; 0 waits as long as the server takes */
+    /* PEM certificates to trust for wss and https. NULL takes $DECANT_CA_FILE, or else the
+     * system's. Certificates are always verified. */
+    const char *ca_file;
 } decant_client_def;
 
 /* Does not connect yet. */
@@ -43,13 +46,34 @@ DECANT_API bool decant_choose_session(decant_client *client, const char *name, d
 /* Requests. Each blocks, and returns the server's JSON or NULL. The text is the client's, until its
  * next request. */
 DECANT_API const char *decant_server_info(decant_client *client, decant_error *error);
+DECANT_API const char *decant_server_clock(decant_client *client, decant_error *error);
 DECANT_API const char *decant_list_sessions(decant_client *client, decant_error *error);
 DECANT_API const char *decant_session_info(decant_client *client, decant_error *error);
+
+/* `definition` is such as {"preset": "cocktail"}. Returns INFO, also if the session was there. */
 DECANT_API const char *decant_create_session(decant_client *client, const char *definition,
                                              decant_error *error);
+
+/* `command` is such as {"op": "step", "ticks": 60}. Returns the reply. */
 DECANT_API const char *decant_command(decant_client *client, const char *command,
                                       decant_error *error);
+
+/* `grant` is such as {"role": "view", "seconds": 600}. */
+DECANT_API const char *decant_guest_token(decant_client *client, const char *grant,
+                                          decant_error *error);
+
 DECANT_API bool decant_delete_session(decant_client *client, decant_error *error);
+
+/* An exact field. Its values are the client's, until its next request. */
+DECANT_API bool decant_field(decant_client *client, const char *name, decant_array *array,
+                             decant_error *error);
+
+/* The whole session as bytes, which are the client's until its next request; NULL on failure. */
+DECANT_API const void *decant_save(decant_client *client, size_t *size, decant_error *error);
+
+/* Creates the session from such bytes, and returns its INFO. */
+DECANT_API const char *decant_restore(decant_client *client, const void *snapshot, size_t size,
+                                      decant_error *error);
 
 /* The websocket. */
 

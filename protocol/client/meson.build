@@ -3,7 +3,7 @@ client_lib = static_library('client',
   dependencies: [wire_dep, libwebsockets],
   gnu_symbol_visibility: 'hidden',
 )
-client_dep = declare_dependency(link_with: client_lib, dependencies: wire_dep)
+client_dep = declare_dependency(link_with: client_lib, dependencies: [wire_dep, libwebsockets])
 
 libdecant = shared_library('decant',
   objects: [

@@ -3,31 +3,31 @@
 
 #include "base/clock.h"
 #include "wire/json.h"
+#include "wire/npy.h"
 
 #include <math.h>
 
-enum { PIECE_BYTES = 4096 };
+enum { PIECE_BYTES = 32 << 10 };
 
-static bool add_body_headers(struct lws *socket, const char *body, unsigned char **at,
-                             size_t room) {
+static bool add_body_headers(struct lws *socket, size_t size, unsigned char **at, size_t room) {
     static const char TYPE[] = "application/json";
     unsigned char *end = *at + room;
     lws_client_http_body_pending(socket, 1);
     lws_callback_on_writable(socket);
     return !lws_add_http_header_by_token(socket, WSI_TOKEN_HTTP_CONTENT_TYPE,
                                          (const unsigned char *)TYPE, sizeof TYPE - 1, at, end) &&
-           !lws_add_http_header_content_length(socket, strlen(body), at, end);
+           !lws_add_http_header_content_length(socket, size, at, end);
 }
 
 static bool write_body(struct lws *socket, client_request *request) {
     unsigned char piece[LWS_PRE + PIECE_BYTES];
-    const char *rest = request->body ? request->body + request->body_sent : "";
-    size_t size = strnlen(rest, PIECE_BYTES);
+    size_t left = request->body_size - request->body_sent,
+           size = left < PIECE_BYTES ? left : PIECE_BYTES;
     if (!size)
         return true;
-    memcpy(piece + LWS_PRE, rest, size);
+    memcpy(piece + LWS_PRE, request->body + request->body_sent, size);
     request->body_sent += size;
-    bool last = !rest[size];
+    bool last = size == left;
     if (last)
         lws_client_http_body_pending(socket, 0);
     else
@@ -48,13 +48,14 @@ int client_on_request(struct lws *socket, enum lws_callback_reasons reason, void
     client_link *link = socket ? lws_get_opaque_user_data(socket) : NULL;
     if (!link)
         return reason == LWS_CALLBACK_RECEIVE_CLIENT_HTTP ? -1 : 0;
-    decant_client *client = lws_context_user(lws_get_context(socket));
+    decant_client *client = link->client;
     client_request *request = &client->request;
     switch (reason) {
     case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER: {
         unsigned char **at = in, *end = *at + size;
         request->asked = true;
-        if (request->body && !add_body_headers(socket, request->body, at, size))
+        client_stir(link);
+        if (request->body && !add_body_headers(socket, request->body_size, at, size))
             return -1;
         return client_on_either(client, link, reason, in, (size_t)(end - *at));
     }
@@ -63,6 +64,7 @@ int client_on_request(struct lws *socket, enum lws_callback_reasons reason, void
     case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
         request->status = (int)lws_http_client_http_response(socket);
         request->complete = request->status == HTTP_STATUS_NO_CONTENT;
+        client_stir(link);
         return 0;
     case LWS_CALLBACK_RECEIVE_CLIENT_HTTP:
         return read_response(socket) ? 0 : -1;
@@ -70,6 +72,7 @@ int client_on_request(struct lws *socket, enum lws_callback_reasons reason, void
         return buffer_append(&request->response, in, size) ? 0 : -1;
     case LWS_CALLBACK_COMPLETED_CLIENT_HTTP:
         request->complete = true;
+        client_stir(link);
         return 0;
     case LWS_CALLBACK_CLOSED_CLIENT_HTTP:
         client_hang_up(link);
@@ -79,24 +82,32 @@ int client_on_request(struct lws *socket, enum lws_callback_reasons reason, void
     }
 }
 
-static void await_response(decant_client *client) {
+bool client_request_begin(decant_client *client, const char *method, bool of_session,
+                          const char *path, const void *body, size_t size, decant_error *error) {
     client_request *request = &client->request;
+    client_hang_up(&request->link);
+    buffer_free(&request->response);
+    *request = (client_request){.body = body, .body_size = size};
+    return client_dial(client, &request->link, method, of_session, path, error);
+}
+
+bool client_request_has_ended(const decant_client *client) {
+    const client_request *request = &client->request;
+    return request->complete || request->link.failed || !request->link.socket;
+}
+
+static void await_response(decant_client *client) {
+    client_link *link = &client->request.link;
     double timeout = client->timeout_seconds > 0 ? client->timeout_seconds : INFINITY;
     double deadline = clock_seconds() + timeout;
-    while (!request->complete && !request->link.failed && request->link.socket) {
+    while (!client_request_has_ended(client)) {
         /* lws would give up on a response after seconds, and a long `step` takes longer. */
-        if (request->asked)
-            lws_set_timeout(request->link.socket, NO_PENDING_TIMEOUT, 0);
+        if (client->request.asked)
+            lws_set_timeout(link->socket, NO_PENDING_TIMEOUT, 0);
         if (clock_seconds() >= deadline)
-            client_fail(&request->link, "unreachable", "the server did not answer in %g s",
-                        timeout);
-        client_service(client, request->link.failed ? 0 : deadline);
+            client_fail(link, "unreachable", "the server did not answer in %g s", timeout);
+        client_service(client, link->failed ? 0 : deadline);
     }
-    client_hang_up(&request->link);
-    if (!buffer_text(&request->response))
-        client_fail(&request->link, "unavailable", "there is no memory for the server's answer");
-    else if (!request->complete)
-        client_fail(&request->link, "closed", "the server closed the connection before answering");
 }
 
 static void read_refusal(client_request *request) {
@@ -113,21 +124,41 @@ static void read_refusal(client_request *request) {
     json_decref(body);
 }
 
-static const char *ask(decant_client *client, const char *method, bool of_session, const char *path,
-                       const char *body, decant_error *error) {
+const buffer *client_request_end(decant_client *client, decant_error *error) {
     client_request *request = &client->request;
-    /* The old text may be `body` itself, so it lasts until the request is done. */
-    buffer old = request->response;
-    *request = (client_request){.body = body};
-    bool dialled = client_dial(client, &request->link, method, of_session, path, error);
+    client_hang_up(&request->link);
+    if (!buffer_text(&request->response))
+        client_fail(&request->link, "unavailable", "there is no memory for the server's answer");
+    else if (!request->complete)
+        client_fail(&request->link, "closed", "the server closed the connection before answering");
+    else if (request->status / 100 != 2)
+        read_refusal(request);
+    if (request->link.failed && error)
+        *error = request->link.error;
+    return request->link.failed ? NULL : &request->response;
+}
+
+static const buffer *exchange(decant_client *client, const char *method, bool of_session,
+                              const char *path, const void *body, size_t size,
+                              decant_error *error) {
+    /* The old answer may be `body` itself, so it lasts until the request is done. */
+    buffer old = client->request.response;
+    client->request.response = (buffer){0};
+    bool dialled = client_request_begin(client, method, of_session, path, body, size, error);
     if (dialled)
         await_response(client);
     buffer_free(&old);
-    if (request->complete && request->status / 100 != 2)
-        read_refusal(request);
-    if (dialled && request->link.failed && error)
-        *error = request->link.error;
-    return dialled && !request->link.failed ? (const char *)request->response.data : NULL;
+    return dialled ? client_request_end(client, error) : NULL;
+}
+
+static const char *text_of(const buffer *answer) {
+    return answer ? (const char *)answer->data : NULL;
+}
+
+static const char *ask(decant_client *client, const char *method, bool of_session, const char *path,
+                       const char *body, decant_error *error) {
+    return text_of(
+        exchange(client, method, of_session, path, body, body ? strlen(body) : 0, error));
 }
 
 const char *decant_server_info(decant_client *client, decant_error *error) {
@@ -153,4 +184,49 @@ const char *decant_command(decant_client *client, const char *command, decant_er
 
 bool decant_delete_session(decant_client *client, decant_error *error) {
     return ask(client, "DELETE", true, "", NULL, error) != NULL;
+}
+
+const char *decant_server_clock(decant_client *client, decant_error *error) {
+    return ask(client, "GET", false, "/clock", NULL, error);
+}
+
+const char *decant_guest_token(decant_client *client, const char *grant, decant_error *error) {
+    return ask(client, "POST", true, "/tokens", grant, error);
+}
+
+const void *decant_save(decant_client *client, size_t *size, decant_error *error) {
+    const buffer *answer = exchange(client, "GET", true, "/snapshot", NULL, 0, error);
+    *size = answer ? answer->size : 0;
+    return text_of(answer);
+}
+
+const char *decant_restore(decant_client *client, const void *snapshot, size_t size,
+                           decant_error *error) {
+    return text_of(exchange(client, "PUT", true, "/snapshot", size ? snapshot : NULL, size, error));
+}
+
+bool client_read_field(const buffer *answer, decant_array *array, decant_error *error) {
+    *array = (decant_array){.rows = 1, .columns = 1};
+    array->values = npy_read(answer, array->shape, &array->rank);
+    if (!array->values)
+        client_set_error(error, "unreachable", "the answer is not a field");
+    for (size_t axis = 0; axis < array->rank; axis++)
+        *(axis && axis + 1 == array->rank ? &array->columns : &array->rows) *= array->shape[axis];
+    return array->values != NULL;
+}
+
+bool client_field_path(const char *name, char path[CLIENT_PATH_SIZE], decant_error *error) {
+    if (!text_is_name(name))
+        client_set_error(error, "not_found", "there is no field named \"%.64s\"", name);
+    snprintf(path, CLIENT_PATH_SIZE, "/fields/%s.npy", name);
+    return text_is_name(name);
+}
+
+bool decant_field(decant_client *client, const char *name, decant_array *array,
+                  decant_error *error) {
+    char path[CLIENT_PATH_SIZE];
+    const buffer *answer = client_field_path(name, path, error)
+                               ? exchange(client, "GET", true, path, NULL, 0, error)
+                               : NULL;
+    return answer && client_read_field(answer, array, error);
 }

@@ -55,6 +55,15 @@ static void explain_refusal(const decant_client *client, client_link *link, stru
         return;
     if (status == HTTP_STATUS_NOT_FOUND)
         client_fail(link, "not_found", "there is no session named \"%s\"", client->target.session);
+    else if (status == HTTP_STATUS_UNAUTHORIZED)
+        client_fail(link, "unauthorized",
+                    "the server needs a valid token; give it with --token or $DECANT_TOKEN");
+    else if (status == HTTP_STATUS_FORBIDDEN)
+        client_fail(link, "forbidden",
+                    "the server refuses this token, or this host name, for that session");
+    else if (status == 429)
+        client_fail(link, "too_many",
+                    "the server has as many connections as it allows (--max-connections)");
     else
         client_fail(link, "unavailable", "the server refused the websocket with status %d", status);
     link->error.status = status;
@@ -66,7 +75,7 @@ int client_on_websocket(struct lws *socket, enum lws_callback_reasons reason, vo
     client_link *link = socket ? lws_get_opaque_user_data(socket) : NULL;
     if (!link)
         return 0;
-    decant_client *client = lws_context_user(lws_get_context(socket));
+    decant_client *client = link->client;
     client_websocket *self = &client->websocket;
     switch (reason) {
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
@@ -78,8 +87,10 @@ int client_on_websocket(struct lws *socket, enum lws_callback_reasons reason, vo
             client_fail(link, "unavailable", "there is no memory for a message");
             return -1;
         }
-        if (lws_is_final_fragment(socket))
+        if (lws_is_final_fragment(socket)) {
             queue_end_message(&self->incoming);
+            client_stir(link);
+        }
         return 0;
     case LWS_CALLBACK_CLIENT_WRITEABLE:
         return write_commands(socket, &self->outgoing) ? 0 : -1;
@@ -101,7 +112,7 @@ void decant_disconnect(decant_client *client) {
     client_websocket *self = &client->websocket;
     bool was_connected = self->link.socket != NULL;
     client_hang_up(&self->link);
-    if (was_connected)
+    if (was_connected && !client->sharing.context)
         client_service(client, 0);
     buffer_free(&self->incoming.bytes);
     buffer_free(&self->outgoing.bytes);
@@ -167,24 +178,25 @@ static decant_arrival read_message(client_websocket *self, const uint8_t *bytes,
     return message->json ? DECANT_MESSAGE : DECANT_NOTHING;
 }
 
+decant_arrival client_take(decant_client *client, decant_message *message, decant_error *error) {
+    client_websocket *self = &client->websocket;
+    size_t size = 0;
+    const uint8_t *bytes = queue_take(&self->incoming, &size);
+    decant_arrival arrival = bytes ? read_message(self, bytes, size, message) : DECANT_NOTHING;
+    return arrival == DECANT_NOTHING && has_ended(self, error) ? DECANT_CLOSED : arrival;
+}
+
 decant_arrival decant_receive(decant_client *client, double seconds, decant_message *message,
                               decant_error *error) {
-    client_websocket *self = &client->websocket;
+    const client_queue *incoming = &client->websocket.incoming;
     double deadline = clock_seconds() + seconds;
     /* One round of lws reads one piece, so it goes on for as long as pieces come. */
     for (bool more = true;;) {
-        size_t size = 0;
-        const uint8_t *bytes = queue_take(&self->incoming, &size);
-        decant_arrival arrival = bytes ? read_message(self, bytes, size, message) : DECANT_NOTHING;
-        if (arrival != DECANT_NOTHING)
+        decant_arrival arrival = client_take(client, message, error);
+        if (arrival != DECANT_NOTHING || !more)
             return arrival;
-        if (has_ended(self, error))
-            return DECANT_CLOSED;
-        if (!more)
-            return DECANT_NOTHING;
-        size_t before = self->incoming.bytes.size - self->incoming.taken;
+        size_t before = incoming->bytes.size - incoming->taken;
         client_service(client, deadline);
-        more =
-            self->incoming.bytes.size - self->incoming.taken > before || clock_seconds() < deadline;
+        more = incoming->bytes.size - incoming->taken > before || clock_seconds() < deadline;
     }
 }

@@ -45,6 +45,12 @@ static bool get_info(http_exchange *exchange, const route_match *match, failure 
     return true;
 }
 
+static bool get_clock(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    http_respond_json(exchange, 200, json_pack("{sI}", "time", (json_int_t)stream_clock()));
+    return true;
+}
+
 static bool get_sessions(http_exchange *exchange, const route_match *match, failure *why) {
     (void)match, (void)why;
     http_respond_json(exchange, 200, message_session_list(exchange->service));
@@ -165,6 +171,7 @@ static const struct {
     {"/healthz", get_health, HTTP_GET, false},
     {"/readyz", get_health, HTTP_GET, false},
     {"/v1/info", get_info, HTTP_GET, false},
+    {"/v1/clock", get_clock, HTTP_GET, false},
     {"/v1/sessions", get_sessions, HTTP_GET, false},
     {SESSION_PATH, get_session, HTTP_GET, true},
     {SESSION_PATH, put_session, HTTP_PUT, false},

@@ -1,0 +1,225 @@
+#include "cli/swarm/link.h"
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "kinds/kind.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    double due;
+    int64_t first_tick; /* whose frame shows it */
+} unshown_command;
+
+static void keep_awake(uv_idle_t *handle) {
+    (void)handle;
+}
+
+static void stir(void *data) {
+    swarm_link *self = data;
+    swarm_worker *worker = self->actor->worker;
+    if (self->is_stirred)
+        return;
+    self->is_stirred = true;
+    list_append(&worker->stirred, &self->in_stirred);
+    uv_idle_start(&worker->keep_awake, keep_awake);
+}
+
+swarm_link *link_create(swarm_actor *actor, const target *where, decant_error *error) {
+    const swarm_plan *plan = actor->worker->plan;
+    char url[SWARM_URL_SIZE];
+    swarm_write_url(where, url);
+    swarm_link *self = calloc(1, sizeof *self);
+    if (!self) {
+        client_set_error(error, "unavailable", "out of memory");
+        return NULL;
+    }
+    self->actor = actor;
+    self->server = swarm_find_server(plan, where);
+    list_append(&actor->links, &self->in_actor);
+    self->client = client_create(&(decant_client_def){url, plan->token},
+                                 (client_sharing){actor->worker->context, stir, self}, error);
+    if (self->client)
+        return self;
+    link_destroy(self);
+    return NULL;
+}
+
+void link_destroy(swarm_link *self) {
+    if (self->has_error)
+        tally_error(&self->actor->worker->counts, &self->error, 1);
+    decant_client_destroy(self->client);
+    if (self->is_stirred)
+        list_remove(&self->actor->worker->stirred, &self->in_stirred);
+    list_remove(&self->actor->links, &self->in_actor);
+    if (self->owner)
+        *self->owner = NULL;
+    decant_decoder_destroy(self->decoder);
+    json_decref(self->answer);
+    buffer_free(&self->unshown);
+    free(self->body);
+    free(self);
+}
+
+bool link_connect(swarm_link *self, decant_error *error) {
+    self->dialled = clock_seconds();
+    stir(self);
+    return decant_connect(self->client, error);
+}
+
+/* An id is the microsecond at which the command was due, so no table of those that wait can
+ * overflow. It is negative for one that no frame shows. */
+bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *error) {
+    swarm_worker *worker = self->actor->worker;
+    const char *op = cli_text(command, "op");
+    bool subscribes = !strcmp(op, "subscribe"), is_own = subscribes || !strcmp(op, "ping");
+    double due = self->actor->due > 0 ? self->actor->due : clock_seconds();
+    int64_t id = (int64_t)(1e6 * (due - worker->plan->started));
+    id = self->last_id = id > self->last_id ? id : self->last_id + 1;
+    if (is_own || !strcmp(op, "step") || json_object_get(command, "at"))
+        id = -id;
+    buffer text = {0};
+    bool ok = !json_object_set_new(command, "id", json_integer(id)) &&
+              wire_write_json(command, 0, &text) && buffer_text(&text);
+    if (!ok)
+        client_set_error(error, "unavailable", "out of memory");
+    ok = ok && decant_send(self->client, buffer_text(&text), error);
+    buffer_free(&text);
+    if (ok && subscribes) {
+        double rate = json_number_value(json_object_get(command, "rate"));
+        self->period = rate == 15 ? 4 : rate == 30 ? 2 : 1;
+        self->acks = json_object_get(command, "window") != NULL;
+    }
+    if (awaited) {
+        json_decref(self->answer);
+        self->answer = NULL;
+        self->awaited_id = id;
+    }
+    worker->counts.commands += ok && !is_own;
+    return ok;
+}
+
+static void note_error(swarm_link *self, const decant_error *error) {
+    swarm_worker *worker = self->actor->worker;
+    if (worker->plan->is_load) {
+        tally_error(&worker->counts, error, 1);
+    } else if (!self->has_error) {
+        self->error = *error;
+        self->has_error = true;
+    }
+}
+
+static void take_answer(swarm_link *self, json_t *message, bool is_reply) {
+    int64_t id = json_integer_value(json_object_get(message, "id"));
+    if (is_reply && id > 0 && self->period) {
+        unshown_command shown = {self->actor->worker->plan->started + 1e-6 * (double)id,
+                                 json_integer_value(json_object_get(message, "tick")) +
+                                     !self->paused};
+        if (!buffer_append(&self->unshown, &shown, sizeof shown))
+            swarm_fail(self->actor->worker, "unavailable", "out of memory");
+    }
+    if (id && id == self->awaited_id) {
+        self->answer = json_incref(message);
+        self->awaited_id = 0;
+        self->frames_at_answer = self->frames;
+    } else if (!is_reply) {
+        decant_error error;
+        client_set_error(&error, cli_text(message, "code"), "%s", cli_text(message, "message"));
+        note_error(self, &error);
+    }
+}
+
+static void take_message(swarm_link *self, const decant_message *arrived) {
+    tally *counts = &self->actor->worker->counts;
+    json_t *message = json_loads(arrived->json, 0, NULL);
+    const char *type = cli_text(message, "type"), *event = cli_text(message, "event");
+    self->tick = arrived->tick > self->tick ? arrived->tick : self->tick;
+    if (!strcmp(type, "hello")) {
+        self->greeted = true;
+        self->paused = json_is_true(json_object_get(message, "paused"));
+        self->may_command = strcmp(cli_text(message, "role"), "view") != 0;
+        counts->connected++;
+        histogram_add(&counts->connect, clock_seconds() - self->dialled);
+    } else if (!strcmp(type, "reply") || !strcmp(type, "error") || !strcmp(event, "failed")) {
+        take_answer(self, message, !strcmp(type, "reply"));
+    } else if (!strcmp(event, "paused") || !strcmp(event, "resumed")) {
+        self->paused = !strcmp(event, "paused");
+        self->frame_time = 0;
+        self->unshown.size = 0;
+    }
+    json_decref(message);
+}
+
+static void count_frame(swarm_link *self, const decant_message *frame, tally *counts) {
+    double now = clock_seconds();
+    int64_t ticks = frame->tick - self->frame_tick;
+    counts->frames++;
+    counts->bytes += frame->size;
+    /* The first frame may be of a tick that ended long ago. */
+    if (self->frames && self->server)
+        histogram_add(&counts->latency,
+                      now + self->server->clock_lead - 1e-6 * (double)frame->time);
+    if (self->frames && ticks > self->period)
+        counts->missed += (uint64_t)((ticks - 1) / self->period);
+    if (self->frame_time && !self->paused) {
+        counts->ticks += (double)ticks;
+        counts->tick_seconds += 1e-6 * (double)(frame->time - self->frame_time);
+    }
+    unshown_command *waiting = (unshown_command *)(void *)self->unshown.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < self->unshown.size / sizeof *waiting; i++) {
+        if (waiting[i].first_tick <= frame->tick)
+            histogram_add(&counts->command, now - waiting[i].due);
+        else
+            waiting[kept++] = waiting[i];
+    }
+    self->unshown.size = kept * sizeof *waiting;
+}
+
+static void take_frame(swarm_link *self, const decant_message *frame) {
+    swarm_worker *worker = self->actor->worker;
+    decant_error error;
+    if (worker->plan->decodes) {
+        self->decoder = self->decoder ? self->decoder : decant_decoder_create();
+        decant_decode_result result = self->decoder
+                                          ? decant_decode(self->decoder, frame->data, frame->size)
+                                          : DECANT_NO_MEMORY;
+        if (result != DECANT_DECODED) {
+            client_set_error(&error, "undecodable", "%s", decant_decode_result_text(result));
+            note_error(self, &error);
+        }
+    }
+    if (worker->is_warm)
+        count_frame(self, frame, &worker->counts);
+    else
+        self->unshown.size = 0;
+    self->frame_time = self->frames++ ? frame->time : 0;
+    self->frame_tick = frame->tick;
+    self->tick = frame->tick > self->tick ? frame->tick : self->tick;
+    if (self->acks) {
+        char ack[64];
+        snprintf(ack, sizeof ack, "{\"op\": \"ack\", \"seq\": %lld}", (long long)frame->seq);
+        decant_send(self->client, ack, NULL); /* a failure shows as the close */
+    }
+}
+
+void link_serve(swarm_link *self) {
+    /* lws would give up on a response after seconds, and a large session takes longer to make. */
+    if (self->client->request.asked && self->client->request.link.socket)
+        lws_set_timeout(self->client->request.link.socket, NO_PENDING_TIMEOUT, 0);
+    while (self->dialled > 0 && !self->closed) {
+        decant_message message;
+        decant_error error;
+        decant_arrival arrival = client_take(self->client, &message, &error);
+        if (arrival == DECANT_NOTHING)
+            break;
+        if (arrival == DECANT_FRAME) {
+            take_frame(self, &message);
+        } else if (arrival == DECANT_MESSAGE) {
+            take_message(self, &message);
+        } else {
+            self->closed = true;
+            self->error = self->has_error ? self->error : error;
+        }
+    }
+}

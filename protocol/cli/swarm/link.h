@@ -1,0 +1,50 @@
+/* An actor's connection to one session: its websocket, its decoder, and what they add to the tally.
+ */
+#pragma once
+
+#include "cli/swarm/swarm.h"
+
+typedef struct swarm_link swarm_link;
+
+struct swarm_link {
+    list_link in_actor, in_stirred;
+    swarm_actor *actor;
+    decant_client *client;
+    const swarm_server *server; /* NULL if its clock is unknown */
+    swarm_link **owner;         /* set to NULL when the link is destroyed; may be NULL */
+    bool is_stirred;
+    bool is_awaited; /* news wakes the actor */
+
+    double dialled;
+    bool greeted, paused, may_command;
+    bool closed;        /* then `error` says why */
+    decant_error error; /* also of a command that nobody awaited, if `has_error` */
+    bool has_error;
+
+    int64_t last_id, awaited_id;
+    json_t *answer; /* to the awaited command, once it has come */
+    int64_t tick;   /* the latest that is known */
+    buffer unshown; /* commands that are answered, and that no frame shows yet */
+
+    int period; /* ticks from one frame to the next; 0 unless it watches */
+    bool acks;
+    decant_decoder *decoder;
+    uint64_t frames, frames_at_answer;
+    int64_t frame_tick, frame_time;
+
+    list_link *note; /* of a session that it is creating */
+    char *body;      /* of its request */
+};
+
+/* Does not connect yet. NULL on failure. */
+swarm_link *link_create(swarm_actor *actor, const target *where, decant_error *error);
+void link_destroy(swarm_link *self);
+
+bool link_connect(swarm_link *self, decant_error *error);
+
+/* Sends a command, giving it an id. With `awaited`, its answer lands in `answer`; otherwise an
+ * error is counted under load, and else kept in `error`. */
+bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *error);
+
+/* Takes in all that has come. */
+void link_serve(swarm_link *self);
