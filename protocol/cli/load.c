@@ -243,7 +243,7 @@ int cli_load(const cli_call *call) {
                  .decodes = !flags->no_decode,
                  .is_load = true},
         .viewers = {60, 0, flags->send ? flags->send : "{\"op\": \"set\", \"params\": {}}", 5},
-        .threads = 1,
+        .threads = (uv_available_parallelism() + 1) / 2,
         .most_clients = 20000,
         .seconds = flags->find_capacity ? 5 : 10};
     failure why;

@@ -62,7 +62,7 @@ static const verb_flag FLAGS[] = {
     {"clients", "N", "default 1", IN(clients), "load"},
     {"ramp", "S", "spread the clients' starts over this long", IN(ramp), "load"},
     {"warm-up", "S", "run this long before frames are counted", IN(warm_up), "load"},
-    {"threads", "N", "default 1", IN(threads), "load"},
+    {"threads", "N", "default half the cores", IN(threads), "load"},
     {"no-decode", NULL, "count frames without decoding them", IN(no_decode), "load"},
     {"rate", "60|30|15", "that plain viewers subscribe at", IN(rate), "load"},
     {"window", "N", "make plain viewers ack, as decant-view does with 24", IN(window), "load"},

@@ -7,7 +7,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { READ_BYTES = 64 << 10, CONNECT_SECONDS = 10 };
+/* Each connection has a buffer, so those of a crowd are small. */
+enum { READ_BYTES = 64 << 10, SHARED_READ_BYTES = 4 << 10, CONNECT_SECONDS = 10 };
 
 static void set_error(decant_error *error, const char *code, const char *format,
                       va_list arguments) {
@@ -133,16 +134,22 @@ static int on_first_protocol(struct lws *socket, enum lws_callback_reasons reaso
     return 0;
 }
 
+#define PROTOCOLS(read_bytes)                                                                      \
+    {                                                                                              \
+        {.name = "", .callback = on_first_protocol},                                               \
+            {.name = CLIENT_REQUEST_PROTOCOL, .callback = client_on_request},                      \
+            {.name = CLIENT_WEBSOCKET_PROTOCOL,                                                    \
+             .callback = client_on_websocket,                                                      \
+             .rx_buffer_size = (read_bytes)},                                                      \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
 bool client_make_context(struct lws_context **context, void *loop, bool tls, const char *ca_file,
                          decant_error *error) {
-    static const struct lws_protocols PROTOCOLS[] = {
-        {.name = "", .callback = on_first_protocol},
-        {.name = CLIENT_REQUEST_PROTOCOL, .callback = client_on_request},
-        {.name = CLIENT_WEBSOCKET_PROTOCOL,
-         .callback = client_on_websocket,
-         .rx_buffer_size = READ_BYTES},
-        {0},
-    };
+    static const struct lws_protocols ALONE[] = PROTOCOLS(READ_BYTES),
+                                      SHARED[] = PROTOCOLS(SHARED_READ_BYTES);
     static const lws_retry_bo_t NO_PINGS = {0};
     ca_file = ca_file ? ca_file : getenv("DECANT_CA_FILE");
     ca_file = tls && ca_file && *ca_file ? ca_file : NULL;
@@ -154,7 +161,7 @@ bool client_make_context(struct lws_context **context, void *loop, bool tls, con
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN,
-        .protocols = PROTOCOLS,
+        .protocols = loop ? SHARED : ALONE,
         .options =
             (tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0) | (loop ? LWS_SERVER_OPTION_LIBUV : 0),
         .foreign_loops = loop ? (void *[]){loop} : NULL,

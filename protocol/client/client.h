@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "client/decant.h"
 #include "client/target.h"
+#include "wire/json.h"
 
 #include <libwebsockets.h>
 
@@ -34,6 +35,7 @@ typedef struct {
     client_link link;
     bool open;
     client_queue incoming, outgoing;
+    json_t *tree; /* the last message that was no frame */
     buffer json;
 } client_websocket;
 
@@ -102,7 +104,7 @@ enum { CLIENT_PATH_SIZE = 96 };
 bool client_field_path(const char *name, char path[CLIENT_PATH_SIZE], decant_error *error);
 bool client_read_field(const buffer *answer, decant_array *array, decant_error *error);
 
-/* As decant_receive, but only what has come already. */
+/* As decant_receive, but only what has come already, and with websocket.tree in place of text. */
 decant_arrival client_take(decant_client *client, decant_message *message, decant_error *error);
 
 static inline void client_stir(const client_link *link) {

@@ -117,6 +117,7 @@ void decant_disconnect(decant_client *client) {
     buffer_free(&self->incoming.bytes);
     buffer_free(&self->outgoing.bytes);
     buffer_free(&self->json);
+    json_decref(self->tree);
     *self = (client_websocket){0};
     client_fail(&self->link, "closed", "there is no connection");
 }
@@ -164,18 +165,13 @@ static decant_arrival read_message(client_websocket *self, const uint8_t *bytes,
         return DECANT_FRAME;
     }
     /* A value that JSON cannot hold becomes null: clients ignore what they do not know. */
-    json_t *tree = NULL;
     failure why;
-    wire_unpack(bytes, size, &tree, &why);
-    buffer_clear(&self->json);
-    *message = (decant_message){.tick = json_integer_value(json_object_get(tree, "tick"))};
-    if (wire_write_json(tree, 0, &self->json))
-        message->json = buffer_text(&self->json);
-    if (!message->json)
-        client_fail(&self->link, "closed", "cannot read the server's message: %s",
-                    tree ? "out of memory" : why.message);
-    json_decref(tree);
-    return message->json ? DECANT_MESSAGE : DECANT_NOTHING;
+    json_decref(self->tree);
+    wire_unpack(bytes, size, &self->tree, &why);
+    *message = (decant_message){.tick = json_integer_value(json_object_get(self->tree, "tick"))};
+    if (!self->tree)
+        client_fail(&self->link, "closed", "cannot read the server's message: %s", why.message);
+    return self->tree ? DECANT_MESSAGE : DECANT_NOTHING;
 }
 
 decant_arrival client_take(decant_client *client, decant_message *message, decant_error *error) {
@@ -186,6 +182,18 @@ decant_arrival client_take(decant_client *client, decant_message *message, decan
     return arrival == DECANT_NOTHING && has_ended(self, error) ? DECANT_CLOSED : arrival;
 }
 
+static decant_arrival add_text(client_websocket *self, decant_message *message,
+                               decant_error *error) {
+    buffer_clear(&self->json);
+    if (wire_write_json(self->tree, 0, &self->json))
+        message->json = buffer_text(&self->json);
+    if (message->json)
+        return DECANT_MESSAGE;
+    client_fail(&self->link, "closed", "there is no memory for a message");
+    has_ended(self, error);
+    return DECANT_CLOSED;
+}
+
 decant_arrival decant_receive(decant_client *client, double seconds, decant_message *message,
                               decant_error *error) {
     const client_queue *incoming = &client->websocket.incoming;
@@ -193,6 +201,8 @@ decant_arrival decant_receive(decant_client *client, double seconds, decant_mess
     /* One round of lws reads one piece, so it goes on for as long as pieces come. */
     for (bool more = true;;) {
         decant_arrival arrival = client_take(client, message, error);
+        if (arrival == DECANT_MESSAGE)
+            return add_text(&client->websocket, message, error);
         if (arrival != DECANT_NOTHING || !more)
             return arrival;
         size_t before = incoming->bytes.size - incoming->taken;

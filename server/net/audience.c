@@ -7,6 +7,9 @@
 /* A steady viewer that reads nothing for this long is left behind like any other. */
 static const double LONGEST_HOLD = 3;
 
+enum { MOST_SENT_TOGETHER = AUDIENCE_RECENT_FRAMES / 2 };
+enum { CACHE_LINE_BYTES = 64, LWS_SOCKET_BYTES = 1024 /* about; the struct is private */ };
+
 static websocket *client_of(list_link *link) {
     return CONTAINER_OF(link, websocket, link);
 }
@@ -27,7 +30,21 @@ void audience_count(audience *self, stream_tier tier, int change) {
     self->session->watched = others | (unsigned)(self->tiers[tier].viewers > 0) << tier;
 }
 
-void audience_show(audience *self, packet *frame) {
+static void prefetch(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)start + at);
+}
+
+/* In a crowd each viewer is out of the cache again by its next frame. This loads the next two
+ * while the kernel sends to this one. */
+static void prefetch_after(const list_link *link) {
+    if (!link->next || !link->next->next)
+        return;
+    prefetch(client_of(link->next)->socket, LWS_SOCKET_BYTES);
+    prefetch(client_of(link->next->next), sizeof(websocket));
+}
+
+void audience_show(audience *self, packet *frame, bool another_follows) {
     audience_tier *tier = &self->tiers[frame->tier];
     packet_arrived(frame);
     double now = frame->arrived = clock_seconds();
@@ -35,7 +52,7 @@ void audience_show(audience *self, packet *frame) {
         packet_release(tier->keyframe);
         tier->keyframe = packet_retain(frame);
     }
-    tier->newest = frame->number;
+    int64_t frame_number = tier->newest = frame->number;
     bool is_new = frame->notice.type == NOTICE_FRAME;
     stream_tier own = frame->tier;
     if (is_new && own != TIER_STILLS) {
@@ -44,7 +61,10 @@ void audience_show(audience *self, packet *frame) {
         *slot = packet_retain(frame);
     }
     packet_release(frame);
+    if (another_follows && !self->session->paused && frame_number % MOST_SENT_TOGETHER)
+        return;
     LIST_EACH (link, &self->clients) {
+        prefetch_after(link);
         if (is_new && client_of(link)->feed.tier == own)
             websocket_offer(client_of(link), now);
     }

@@ -28,8 +28,9 @@ void audience_destroy(audience *self);
 /* Adds to the viewers of a tier. */
 void audience_count(audience *self, stream_tier tier, int change);
 
-/* Takes a packet that has just arrived. */
-void audience_show(audience *self, packet *frame);
+/* Takes a packet that has just arrived. If the tier's next frame is already waiting, the two go out
+ * together, so a server that has fallen behind does less work for each. */
+void audience_show(audience *self, packet *frame, bool another_follows);
 
 /* NULL if that frame has not come yet, or is no longer kept. */
 packet *audience_frame(const audience *self, stream_tier tier, int64_t number);

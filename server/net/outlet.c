@@ -89,6 +89,12 @@ bool outlet_write(outlet *self) {
     return self->frame ? write_piece(self) : write_message(self);
 }
 
+void outlet_gather(outlet *self, bool on) {
+    /* Only a socket that has failed refuses this. */
+    (void)setsockopt(lws_get_socket_fd(self->socket), IPPROTO_TCP, TCP_CORK, &(int){on},
+                     sizeof(int));
+}
+
 void outlet_detach(outlet *self) {
     if (!self->frame)
         return;

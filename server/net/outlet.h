@@ -34,6 +34,9 @@ void outlet_begin_frame(outlet *self, packet *frame, bool in_real_time);
 /* Writes one message, or one piece of a frame. False if the socket has failed. */
 bool outlet_write(outlet *self);
 
+/* While it is on, small writes share a TCP segment. */
+void outlet_gather(outlet *self, bool on);
+
 /* Before the frame's session goes: keeps the rest of a frame that is partly sent. */
 void outlet_detach(outlet *self);
 

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+enum { LOOK_AHEAD = 16 }; /* notices */
+
 static bool check_same(const session *existing, const wire_definition *wanted, failure *why) {
     const wire_definition *own = &existing->definition;
     const char *prefix = "", *differing = NULL;
@@ -86,6 +88,17 @@ static void deliver_done(service *self, request *done) {
     request_destroy(done);
 }
 
+static bool has_successor(const packet *frame, const list *notices) {
+    const list_link *link = notices->first;
+    for (int looked = 0; link && looked < LOOK_AHEAD; looked++, link = link->next) {
+        const notice *item = CONTAINER_OF(link, notice, link);
+        if (item->type == NOTICE_FRAME && item->session == frame->notice.session &&
+            ((const packet *)item)->tier == frame->tier)
+            return true;
+    }
+    return false;
+}
+
 void service_deliver(service *self) {
     list notices = outbox_take_all(&self->registry->outbox);
     for (list_link *link; (link = list_take(&notices));) {
@@ -97,7 +110,8 @@ void service_deliver(service *self) {
             audience_tell(item->session->audience, message_session_event(event));
             session_event_destroy(event);
         } else {
-            audience_show(item->session->audience, (packet *)item);
+            audience_show(item->session->audience, (packet *)item,
+                          has_successor((packet *)item, &notices));
         }
     }
 }

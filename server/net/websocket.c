@@ -204,7 +204,14 @@ static bool write_all(websocket *self, double now) {
 
 /* Writing at once, and not from lws's callback, saves two of three system calls for each frame. */
 void websocket_offer(websocket *self, double now) {
-    if (!self->awaits_room && !write_all(self, now))
+    bool several = !self->awaits_room && self->session &&
+                   feed_backlog(&self->feed, self->session->audience) > 1;
+    if (several)
+        outlet_gather(&self->outlet, true);
+    bool ok = self->awaits_room || write_all(self, now);
+    if (several)
+        outlet_gather(&self->outlet, false);
+    if (!ok)
         websocket_close(self, CLOSE_INTERNAL_ERROR, "the server could not write");
     if (self->session && self->feed.blocked_since == 0 &&
         (self->outlet.frame || feed_backlog(&self->feed, self->session->audience)))

@@ -7,4 +7,9 @@ test('recording',
   executable('test-recording', 'test_recording.c', dependencies: [unit_dep, recording_dep, zlib]),
 )
 
-python_tests += {'client/test_cli.py': [], 'client/test_record.py': []}
+python_tests += {
+  'client/test_cli.py': [],
+  'client/test_load.py': 'threaded',
+  'client/test_record.py': [],
+  'client/test_scripts.py': [],
+}

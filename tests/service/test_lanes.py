@@ -63,3 +63,14 @@ def test_clients_may_race_to_create_drive_and_delete(server):
     with ThreadPoolExecutor(4) as pool:
         statuses = set().union(*pool.map(churn, range(4)))
     assert {200, 201, 204, 404} <= statuses <= {200, 201, 204, 404, 409}
+
+
+def test_nothing_waits_for_a_long_step_or_a_large_creation(server):
+    running, long = server.create("running", paused=False, **TINY).watch(), server.create("long")
+    long.connect().send("step", ticks=10_000_000)
+    wait_until(lambda: long.info()["tick"])
+    with ThreadPoolExecutor(1) as pool:
+        large = pool.submit(server.define, "large", preset="three-colours", params={"grid": [2048, 2048]})
+        ticks = [frame["tick"] for frame in running.frames(30)]
+        assert ticks == sorted(set(ticks)) and server.create("small").step(3).info()["tick"] == 3
+        assert large.result().info()["tick"] == 0 < long.info()["tick"] < 10_000_000

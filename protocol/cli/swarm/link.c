@@ -4,7 +4,10 @@
 #include "cli/cli.h"
 #include "kinds/kind.h"
 
+#include <netinet/tcp.h>
 #include <stdlib.h>
+
+enum { FRAMES_BETWEEN_DELAYS = 16 };
 
 typedef struct {
     double due;
@@ -129,13 +132,22 @@ static void take_answer(swarm_link *self, json_t *message, bool is_reply) {
     }
 }
 
+/* A TCP ack for every small frame is a third of the generator's work. A refusal only costs that. */
+static void delay_acks(const swarm_link *self) {
+    struct lws *socket = self->client->websocket.link.socket;
+    if (socket)
+        (void)setsockopt(lws_get_socket_fd(socket), IPPROTO_TCP, TCP_QUICKACK, &(int){0},
+                         sizeof(int));
+}
+
 static void take_message(swarm_link *self, const decant_message *arrived) {
     tally *counts = &self->actor->worker->counts;
-    json_t *message = json_loads(arrived->json, 0, NULL);
+    json_t *message = self->client->websocket.tree;
     const char *type = cli_text(message, "type"), *event = cli_text(message, "event");
     self->tick = arrived->tick > self->tick ? arrived->tick : self->tick;
     if (!strcmp(type, "hello")) {
         self->greeted = true;
+        delay_acks(self);
         self->paused = json_is_true(json_object_get(message, "paused"));
         self->may_command = strcmp(cli_text(message, "role"), "view") != 0;
         counts->connected++;
@@ -147,7 +159,6 @@ static void take_message(swarm_link *self, const decant_message *arrived) {
         self->frame_time = 0;
         self->unshown.size = 0;
     }
-    json_decref(message);
 }
 
 static void count_frame(swarm_link *self, const decant_message *frame, tally *counts) {
@@ -196,6 +207,8 @@ static void take_frame(swarm_link *self, const decant_message *frame) {
     self->frame_time = self->frames++ ? frame->time : 0;
     self->frame_tick = frame->tick;
     self->tick = frame->tick > self->tick ? frame->tick : self->tick;
+    if (self->frames % FRAMES_BETWEEN_DELAYS == 0) /* the kernel forgets it after a pause */
+        delay_acks(self);
     if (self->acks) {
         char ack[64];
         snprintf(ack, sizeof ack, "{\"op\": \"ack\", \"seq\": %lld}", (long long)frame->seq);

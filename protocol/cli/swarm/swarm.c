@@ -13,6 +13,10 @@ enum { PULSE_MS = 20, DELETE_SECONDS = 30 };
 /* How long creations that are under way get at the end, so that their sessions can be deleted. */
 static const double GRACE_SECONDS = 10, CLOCK_EVERY = 5;
 
+/* Clients that are due start in slices between the reads, in seconds and as a share of the time. In
+ * one burst they would make the frames of the first ones late, and the server would be blamed. */
+static const double LEAST_STARTING = 0.0002, STARTING_SHARE = 0.05;
+
 typedef struct {
     list_link link;
     bool settled; /* its creation has been answered, so no link points at it */
@@ -92,6 +96,7 @@ void swarm_finish(swarm_actor *actor) {
 
 static void serve_links(uv_check_t *handle) {
     swarm_worker *worker = handle->loop->data;
+
     for (list_link *next; (next = list_take(&worker->stirred));) {
         swarm_link *link = CONTAINER_OF(next, swarm_link, in_stirred);
         link->is_stirred = false;
@@ -137,17 +142,34 @@ static double thread_seconds(void) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
+static void start_some(uv_timer_t *timer) {
+    swarm_worker *worker = timer->loop->data;
+    const swarm_plan *plan = worker->plan;
+    double now = clock_seconds(), due = now;
+    double end = now + fmax(LEAST_STARTING, STARTING_SHARE * (now - worker->last_start));
+    while (worker->started < worker->actor_count && !plan->stopping && now < end) {
+        swarm_actor *actor = &worker->actors[worker->started];
+        due = plan->started + plan->ramp * (double)(actor->number - 1) / (double)plan->clients;
+        if (due > now)
+            break;
+        worker->started++;
+        plan->behaviour->wake(actor);
+        now = clock_seconds();
+    }
+    worker->last_start = fmax(now, due);
+    if (worker->started < worker->actor_count && !plan->stopping)
+        uv_timer_start(timer, start_some, (uint64_t)fmax(1, 1000 * (due - now)), 0);
+}
+
 static void run_actors(swarm_worker *worker) {
     const swarm_plan *plan = worker->plan;
     double start = clock_seconds(), used = thread_seconds();
     worker->is_warm = plan->warm_up == 0;
     worker->unfinished = worker->actor_count;
-    for (swarm_actor *actor = worker->actors; actor < worker->actors + worker->actor_count;
-         actor++) {
-        uv_timer_init(&worker->loop, &actor->alarm);
-        swarm_set_alarm(actor, plan->started + plan->ramp * (double)(actor->number - 1) /
-                                                   (double)plan->clients);
-    }
+    for (size_t i = 0; i < worker->actor_count; i++)
+        uv_timer_init(&worker->loop, &worker->actors[i].alarm);
+    worker->last_start = start;
+    uv_timer_start(&worker->starter, start_some, 0, 0);
     uv_timer_start(&worker->pulse, pulse, PULSE_MS, PULSE_MS);
     uv_check_start(&worker->after_network, serve_links);
     uv_run(&worker->loop, UV_RUN_DEFAULT);
@@ -179,6 +201,7 @@ static bool open_worker(swarm_worker *worker, swarm_plan *plan, int64_t index) {
     }
     worker->loop.data = worker;
     uv_timer_init(&worker->loop, &worker->pulse);
+    uv_timer_init(&worker->loop, &worker->starter);
     uv_check_init(&worker->loop, &worker->after_network);
     uv_idle_init(&worker->loop, &worker->keep_awake);
     for (size_t i = 0; i < worker->actor_count; i++)
@@ -206,6 +229,7 @@ static void delete_made(swarm_worker *worker) {
 static void close_worker(swarm_worker *worker) {
     if (worker->loop.data) {
         uv_close((uv_handle_t *)&worker->pulse, NULL);
+        uv_close((uv_handle_t *)&worker->starter, NULL);
         uv_close((uv_handle_t *)&worker->after_network, NULL);
         uv_close((uv_handle_t *)&worker->keep_awake, NULL);
         if (worker->context)

@@ -58,12 +58,13 @@ struct swarm_actor {
 struct swarm_worker {
     swarm_plan *plan;
     uv_loop_t loop;
-    uv_timer_t pulse;
+    uv_timer_t pulse, starter;
     uv_check_t after_network;
     uv_idle_t keep_awake;
     struct lws_context *context;
     swarm_actor *actors;
-    size_t actor_count, unfinished;
+    size_t actor_count, started, unfinished;
+    double last_start;
     list stirred; /* links */
     list made;    /* sessions to delete */
     void *own;    /* the behaviour's */
