@@ -6,14 +6,19 @@ if not programs
   subdir_done()
 endif
 
+zstd = dependency('libzstd', include_type: 'system')
+xxhash = dependency('libxxhash', include_type: 'system')
+openssl = dependency('openssl', include_type: 'system')
 
 # Neither library names a back end, so the tests can link them to CUDA on the host.
 sessions_lib = static_library('sessions',
-  'log.c',
+  'bounds.c', 'log.c', 'metrics.c',
   'session/commands.c', 'session/demo.c', 'session/publish.c',
   'session/registry.c', 'session/request.c',
   'session/scheduler.c', 'session/session.c', 'session/stream.c', 'session/turn.c',
-  dependencies: [wire_dep, threads],
+  'session/store/folder.c', 'session/store/journal.c', 'session/store/keeper.c',
+  'session/store/recovery.c', 'session/store/snapshot.c',
+  dependencies: [wire_dep, threads, zstd, xxhash],
 )
 sessions_dep = declare_dependency(
   link_with: sessions_lib,
@@ -22,10 +27,11 @@ sessions_dep = declare_dependency(
 )
 
 net_lib = static_library('net',
-  'net/audience.c', 'net/connection.c', 'net/feed.c', 'net/http.c', 'net/listener.c', 'net/loop.c',
-  'net/messages.c', 'net/pace.c', 'net/outlet.c',
-  'net/routes.c', 'net/service.c', 'net/websocket.c',
-  dependencies: [sessions_dep, libuv, libwebsockets],
+  'options.c',
+  'net/access.c', 'net/audience.c', 'net/connection.c', 'net/exposition.c', 'net/feed.c', 'net/gate.c',
+  'net/handlers.c', 'net/http.c', 'net/listener.c', 'net/loop.c', 'net/messages.c', 'net/outlet.c',
+  'net/pace.c', 'net/routes.c', 'net/service.c', 'net/tls.c', 'net/upkeep.c', 'net/websocket.c',
+  dependencies: [sessions_dep, libuv, libwebsockets, openssl],
 )
 service_dep = declare_dependency(link_with: net_lib, dependencies: [sessions_dep, libuv])
 

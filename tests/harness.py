@@ -9,7 +9,7 @@ import struct
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgpack
@@ -79,7 +79,9 @@ def decode(frames, array="position"):
 
 
 class Server:
-    def __init__(self, *flags, program="decantd", listen="127.0.0.1:0", backend="cpu", **variables):
+    def __init__(self, *flags, program="decantd", listen="127.0.0.1:0", backend="cpu", token=None,
+                 tls=None, **variables):
+        self.token, self.tls = token, tls
         self.log_file = tempfile.TemporaryFile("w+")
         self.process = subprocess.Popen(
             [BUILD / program, "--listen", listen, "--backend", backend, *map(str, flags)],
@@ -109,13 +111,20 @@ class Server:
     def log(self):
         return os.pread(self.log_file.fileno(), 1 << 20, 0).decode()
 
-    def http(self, method, path, body=None):
+    def exchange(self, method, path, body=None, **headers):
+        """The response and its bytes. `token` among the headers replaces the server's own."""
+        token = headers.pop("token", self.token)
+        connection = (http.client.HTTPSConnection(self.host, self.port, timeout=PATIENCE, context=self.tls)
+                      if self.tls else http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE))
+        with closing(connection):
+            connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body,
+                               headers | ({"Authorization": f"Bearer {token}"} if token else {}))
+            response = connection.getresponse()
+            return response, response.read()
+
+    def http(self, method, path, body=None, **headers):
         """The status, and the body: parsed if it is JSON."""
-        connection = http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE)
-        connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body)
-        response = connection.getresponse()
-        data = response.read()
-        connection.close()
+        response, data = self.exchange(method, path, body, **headers)
         is_json = response.getheader("Content-Type") == "application/json"
         return response.status, json.loads(data) if is_json else data
 
@@ -123,6 +132,13 @@ class Server:
         status, answer = self.http(method, path, body)
         assert status // 100 == 2, answer
         return answer
+
+    def metric(self, name):
+        return float(re.search(rf"^{re.escape(name)} (.+)$", self.ok("GET", "/metrics").decode(), re.M)[1])
+
+    def restore(self, name, snapshot):
+        self.ok("PUT", f"/v1/sessions/{name}/snapshot", snapshot)
+        return Session(self, name)
 
     def names(self):
         return [info["name"] for info in self.ok("GET", "/v1/sessions")["sessions"]]
@@ -141,7 +157,7 @@ class Server:
 class Session:
     def __init__(self, server, name):
         self.server, self.path = server, f"/v1/sessions/{name}"
-        self.url = f"ws://{server.address}{self.path}"
+        self.url = f"ws{'s' if server.tls else ''}://{server.address}{self.path}"
 
     def info(self):
         return self.server.ok("GET", self.path)
@@ -167,7 +183,18 @@ class Session:
     def field(self, name="position"):
         return np.load(io.BytesIO(self.server.ok("GET", f"{self.path}/fields/{name}.npy")))
 
+    def snapshot(self):
+        return self.server.ok("GET", self.path + "/snapshot")
+
+    def fields(self):
+        """Every field, as bytes."""
+        names = self.server.ok("GET", "/v1/info")["kinds"][self.info()["kind"]]["fields"]
+        return {name: self.field(name).tobytes() for name in names}
+
     def connect(self, **options):
+        token = options.pop("token", self.server.token)
+        options |= {"header": [f"Authorization: Bearer {token}"]} if token else {}
+        options |= {"sslopt": {"context": self.server.tls}} if self.server.tls else {}
         return Client(self.url, **options)
 
     def watch(self, **subscription):

@@ -10,6 +10,9 @@ static const struct {
     int status;
 } CODES[] = {
     [FAILURE_INVALID] = {"invalid", 400},
+    [FAILURE_TOO_SLOW] = {"too_slow", 400},
+    [FAILURE_UNAUTHORIZED] = {"unauthorized", 401},
+    [FAILURE_FORBIDDEN] = {"forbidden", 403},
     [FAILURE_NOT_FOUND] = {"not_found", 404},
     [FAILURE_CONFLICT] = {"conflict", 409},
     [FAILURE_LENGTH_REQUIRED] = {"length_required", 411},

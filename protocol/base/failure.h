@@ -9,6 +9,9 @@ C_LINKAGE_BEGIN
 
 typedef enum {
     FAILURE_INVALID,
+    FAILURE_TOO_SLOW,
+    FAILURE_UNAUTHORIZED,
+    FAILURE_FORBIDDEN,
     FAILURE_NOT_FOUND,
     FAILURE_CONFLICT,
     FAILURE_LENGTH_REQUIRED,
@@ -17,7 +20,7 @@ typedef enum {
     FAILURE_UNAVAILABLE,
 } failure_code;
 
-enum { FAILURE_MESSAGE_SIZE = 512 };
+enum { FAILURE_CODES = FAILURE_UNAVAILABLE + 1, FAILURE_MESSAGE_SIZE = 512 };
 
 typedef struct {
     failure_code code;

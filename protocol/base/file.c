@@ -59,6 +59,8 @@ bool file_replace(const char *path, const void *bytes, size_t size, failure *why
     if (error && draft)
         unlink(draft);
     free(draft);
-    return !error ||
-           FAIL(why, FAILURE_UNAVAILABLE, "cannot write %.300s: %s", path, strerror(error));
+    if (error)
+        failure_set(why, FAILURE_UNAVAILABLE, "cannot write %.300s: %s", path, strerror(error));
+    errno = error;
+    return !error;
 }

@@ -10,7 +10,8 @@
 bool file_read(const char *path, size_t most, buffer *bytes, failure *why);
 
 /* A plain file is written beside its place, synchronised and renamed, so that a failure or a crash
- * keeps the old one. Anything else, such as a pipe, is written to as it is. */
+ * keeps the old one. Anything else, such as a pipe, is written to as it is. The cause is also left
+ * in errno. */
 bool file_replace(const char *path, const void *bytes, size_t size, failure *why);
 
 /* What file_replace adds to a name while it writes, before a number. */

@@ -58,6 +58,14 @@ static int read_environment(const flags_program *program) {
     return FLAGS_GO_ON;
 }
 
+static bool join(const flag *row) {
+    if (row->all->size)
+        buffer_append(row->all, ",", 1);
+    buffer_append(row->all, *row->value, strlen(*row->value));
+    *row->value = buffer_text(row->all);
+    return *row->value != NULL;
+}
+
 /* Reads the flag at words[*at], and its value if that is the next word. */
 static int read_flag(const flags_program *program, int count, char **words, int *at) {
     const char *word = words[*at], *attached = strchr(word, '=');
@@ -77,7 +85,7 @@ static int read_flag(const flags_program *program, int count, char **words, int 
             return flags_misuse(program->name, "--%s needs a value: %s", row->name,
                                 row->placeholder);
         *row->value = !row->placeholder ? word : attached ? attached + 1 : words[++*at];
-        return FLAGS_GO_ON;
+        return !row->all || join(row) ? FLAGS_GO_ON : flags_misuse(program->name, "out of memory");
     }
     text_hint_offer(&hint, "help");
     text_hint_offer(&hint, "version");

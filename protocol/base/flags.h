@@ -1,7 +1,7 @@
 /* Command-line flags from a table, with --help and --version, for all the programs. */
 #pragma once
 
-#include "base/macros.h"
+#include "base/buffer.h"
 
 #include <stdbool.h>
 
@@ -13,6 +13,7 @@ typedef struct {
     const char *help;        /* NULL leaves it out of --help */
     const char **value;      /* keeps its default unless given; a switch that is on is not NULL */
     char letter;             /* for a short form, such as -o; may be 0 */
+    buffer *all;             /* if it may repeat: where its values are joined with commas */
 } flag;
 
 typedef struct {

@@ -47,7 +47,8 @@ void client_hang_up(client_link *link) {
 static void fail_to_reach(const decant_client *client, client_link *link, const char *reason) {
     char server[ADDRESS_TEXT_SIZE];
     address_write(&client->target.server, server);
-    if (client->target.tls && reason && (strstr(reason, "cert") || strstr(reason, "tls")))
+    if (client->target.tls && reason &&
+        (strstr(reason, "cert") || strstr(reason, "tls") || strstr(reason, "SSL")))
         client_fail(link, "unreachable",
                     "cannot make a verified TLS connection to %s (%s); if its certificate is your "
                     "own, give it with --ca-file or $DECANT_CA_FILE",

@@ -31,9 +31,9 @@ static const kind_key POINTER[] = {
     {"name", KEY_NAME, offsetof(pointer_arguments, name), "", "tells it from the sender's others",
      .required = true},
     {"position", KEY_VECTOR, offsetof(pointer_arguments, position), "m", "its centre",
-     .length = 3, .least = -1e6, .most = 1e6, .required = true},
+     .length = 3, .least = -POINTER_FARTHEST, .most = POINTER_FARTHEST, .required = true},
     {"radius", KEY_REAL, offsetof(pointer_arguments, radius), "m", "its size",
-     .least = 1e-5, .most = 1000, .derived = "as it was; a new pointer needs one"},
+     .least = POINTER_SMALLEST, .most = POINTER_LARGEST, .derived = "as it was; a new pointer needs one"},
 };
 
 static const kind_key REMOVE[] = {

@@ -63,6 +63,10 @@ typedef struct {
     int64_t ticks;
 } step_arguments;
 
+#define POINTER_FARTHEST 1e6
+#define POINTER_SMALLEST 1e-5
+#define POINTER_LARGEST 1000
+
 typedef struct {
     char name[TEXT_NAME_SIZE];
     double position[3], radius;

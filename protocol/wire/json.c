@@ -77,3 +77,16 @@ json_t *wire_with_item(json_t *array, json_t *value) {
     json_decref(array);
     return NULL;
 }
+
+bool wire_is_deeper(const json_t *value, int64_t depth) {
+    if (depth < 0)
+        return true;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (wire_is_deeper(json_array_get(value, i), depth - 1))
+            return true;
+    json_t *map = (json_t *)value;
+    for (void *at = json_object_iter(map); at; at = json_object_iter_next(map, at))
+        if (wire_is_deeper(json_object_iter_value(at), depth - 1))
+            return true;
+    return false;
+}

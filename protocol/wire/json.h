@@ -6,6 +6,12 @@
 
 #include <jansson.h>
 
+/* msgpack-c reads little more than this. */
+enum { WIRE_MOST_DEPTH = 24 };
+
+/* Whether any value lies inside more than `depth` maps and arrays. */
+bool wire_is_deeper(const json_t *value, int64_t depth);
+
 /* Any JSON value; a byte order mark is skipped. The caller owns the result. */
 json_t *wire_parse_json(const void *text, size_t size, failure *why);
 

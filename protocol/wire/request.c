@@ -1,8 +1,10 @@
 #include "wire/request.h"
 
 #include "wire/check.h"
+#include "wire/describe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A waiting command keeps its id. */
 enum { MOST_ID_BYTES = 512 };
@@ -52,16 +54,23 @@ static bool read_params(json_t *base, json_t *overrides, wire_definition *defini
 }
 
 bool wire_read_definition(const json_t *message, wire_definition *definition, failure *why) {
-    static const kind_key KEYS[] = {{.name = "paused", .type = KEY_BOOLEAN}};
-    static const kind_record ENVELOPE = KIND_RECORD(KEYS, int64_t);
+    typedef struct {
+        int64_t paused;
+        double expire;
+    } envelope;
+    static const kind_key KEYS[] = {{"paused", KEY_BOOLEAN, offsetof(envelope, paused)},
+                                    {"expire", KEY_REAL, offsetof(envelope, expire), "s",
+                                     .least = 0.001, .most = 1e9, .derived = "never"}};
+    static const kind_record ENVELOPE = KIND_RECORD(KEYS, envelope);
     static const char *const OTHERS[] = {"kind", "preset", "params", NULL};
     *definition = (wire_definition){0};
-    int64_t paused = 0;
+    envelope values;
     kind_given given = 0;
-    if (!wire_read_record(&ENVELOPE, message, &(wire_place){.path = "", .others = OTHERS}, &paused,
+    if (!wire_read_record(&ENVELOPE, message, &(wire_place){.path = "", .others = OTHERS}, &values,
                           &given, why))
         return false;
-    definition->paused = paused;
+    definition->paused = values.paused;
+    definition->expire = values.expire;
     json_t *base = read_base(message, &definition->kind, why);
     bool ok = base && read_params(base, json_object_get(message, "params"), definition, why);
     json_decref(base);
@@ -73,6 +82,10 @@ bool wire_read_definition(const json_t *message, wire_definition *definition, fa
 void wire_definition_free(wire_definition *definition) {
     free(definition->params);
     *definition = (wire_definition){0};
+}
+
+static size_t arguments_size(const kind_table *kind, const wire_command *command) {
+    return command->op->arguments.size + (command->code == OP_SET ? kind->params.size : 1);
 }
 
 bool wire_read_command(const kind_table *kind, const json_t *message, wire_command *command,
@@ -92,7 +105,7 @@ bool wire_read_command(const kind_table *kind, const json_t *message, wire_comma
     if (!command->op)
         return false;
     const kind_record *record = &command->op->arguments;
-    command->arguments = malloc(record->size + (command->code == OP_SET ? kind->params.size : 1));
+    command->arguments = malloc(arguments_size(kind, command));
     if (!command->arguments)
         return failure_no_memory(why);
     const json_t *at = json_object_get(message, "at");
@@ -108,6 +121,42 @@ void wire_command_free(wire_command *command) {
     free(command->arguments);
     json_decref(command->id);
     *command = (wire_command){0};
+}
+
+bool wire_copy_command(const kind_table *kind, const wire_command *command, wire_command *copy) {
+    void *arguments = malloc(arguments_size(kind, command));
+    if (!arguments)
+        return false;
+    *copy = *command;
+    copy->arguments = memcpy(arguments, command->arguments, arguments_size(kind, command));
+    json_incref(copy->id);
+    return true;
+}
+
+json_t *wire_describe_definition(const wire_definition *definition) {
+    json_t *message = json_pack("{ss so sb}", "kind", definition->kind->name, "params",
+                                wire_describe_values(&definition->kind->params, definition->params),
+                                "paused", definition->paused);
+    return definition->expire > 0 ? wire_with(message, "expire", json_real(definition->expire))
+                                  : message;
+}
+
+static json_t *describe_change(const kind_table *kind, const kind_change *change) {
+    json_t *params = wire_describe_values(&kind->params, change + 1);
+    for (size_t i = 0; i < kind->params.key_count; i++)
+        if (!(change->given >> i & 1))
+            json_object_del(params, kind->params.keys[i].name);
+    return json_pack("{so}", "params", params);
+}
+
+json_t *wire_describe_command(const kind_table *kind, const wire_command *command) {
+    json_t *message = command->code == OP_SET
+                          ? describe_change(kind, command->arguments)
+                          : wire_describe_values(&command->op->arguments, command->arguments);
+    message = wire_with(message, "op", json_string(command->op->name));
+    if (command->at != WIRE_AT_ONCE)
+        message = wire_with(message, "at", json_integer(command->at));
+    return command->id ? wire_with(message, "id", json_incref(command->id)) : message;
 }
 
 json_t *wire_error_message(const failure *why, json_t *id) {

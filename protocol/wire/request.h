@@ -8,9 +8,10 @@ typedef struct {
     const kind_table *kind;
     void *params; /* checked, with every default filled in */
     bool paused;
+    double expire; /* seconds without a client until it is deleted; 0 for never */
 } wire_definition;
 
-/* From {"kind" or "preset", "params", "paused"}. On failure there is nothing to free. */
+/* From {"kind" or "preset", "params", "paused", "expire"}. On failure there is nothing to free. */
 bool wire_read_definition(const json_t *message, wire_definition *definition, failure *why);
 void wire_definition_free(wire_definition *definition);
 
@@ -28,6 +29,13 @@ typedef struct {
 bool wire_read_command(const kind_table *kind, const json_t *message, wire_command *command,
                        failure *why);
 void wire_command_free(wire_command *command);
+
+/* Shares the id. False if there is no memory. */
+bool wire_copy_command(const kind_table *kind, const wire_command *command, wire_command *copy);
+
+/* Each gives the message that reads as it; NULL if there is no memory. */
+json_t *wire_describe_definition(const wire_definition *definition);
+json_t *wire_describe_command(const kind_table *kind, const wire_command *command);
 
 /* `id` is borrowed, and may be NULL. Returns NULL if there is no memory. */
 json_t *wire_error_message(const failure *why, json_t *id);

@@ -6,8 +6,6 @@
 #include <msgpack.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 16 };
-
 /* msgpack-c allocates whatever a count declares, so five bytes could ask for 128 GiB. This walks
  * the message first and believes only counts that are backed by bytes. */
 typedef struct {
@@ -38,8 +36,9 @@ static bool has(const scanner *in, uint64_t bytes) {
 }
 
 static bool scan(scanner *in, int depth) {
-    if (depth > MOST_DEPTH)
-        return FAIL(in->why, FAILURE_INVALID, "the message nests more than %d deep", MOST_DEPTH);
+    if (depth > WIRE_MOST_DEPTH)
+        return FAIL(in->why, FAILURE_INVALID, "the message nests more than %d deep (--max-depth)",
+                    WIRE_MOST_DEPTH);
     if (!has(in, 1))
         return false;
     uint8_t first = *in->at++;

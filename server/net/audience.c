@@ -91,7 +91,12 @@ void audience_tend(audience *self, double now) {
     LIST_EACH (link, &self->clients) {
         websocket *client = client_of(link);
         double blocked_since = client->feed.blocked_since;
-        if (blocked_since > 0 && now - blocked_since > self->service->limits.stall_seconds)
+        const char *ended =
+            *client->grant.secret ? access_renew(&self->service->access, &client->grant) : NULL;
+        if (ended)
+            websocket_close(client, CLOSE_POLICY, ended);
+        else if (blocked_since > 0 &&
+                 now - blocked_since > (double)self->service->def.limits.stall_seconds)
             websocket_close(client, CLOSE_POLICY,
                             "it took no frames for too long (--stall-seconds)");
         else

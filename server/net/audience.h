@@ -20,7 +20,12 @@ typedef struct audience {
     list clients;
     size_t viewers; /* the clients that have subscribed */
     audience_tier tiers[TIER_COUNT];
-    double unattended_since; /* when it last had no client */
+    size_t requests;    /* commands and snapshots that are under way */
+    double attended_at; /* when it last had a client or such a request */
+    double used_at;     /* the same for a viewer or a command, while it runs */
+    double saved_at;    /* when its last checkpoint ended */
+    bool is_saving;
+    failure storage_failure; /* of that checkpoint; no message if it was written */
 } audience;
 
 void audience_destroy(audience *self);
@@ -38,7 +43,8 @@ packet *audience_frame(const audience *self, stream_tier tier, int64_t number);
 /* Holds back a step while a steady viewer that is still reading is far behind. */
 void audience_pace_steps(audience *self, double now);
 
-/* Several times a second: sends what was waiting for time to pass, and closes stalled viewers. */
+/* Several times a second: sends what was waiting for time to pass, and closes stalled viewers and
+ * expired guests. */
 void audience_tend(audience *self, double now);
 
 /* Sends an event to every client. Takes the message. */

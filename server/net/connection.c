@@ -1,24 +1,47 @@
 #include "net/connection.h"
 
 #include "log.h"
+#include "metrics.h"
 #include "net/routes.h"
+#include "net/tls.h"
 #include "net/websocket.h"
 
 #include <libwebsockets.h>
 #include <stdlib.h>
 
 enum {
-    REQUEST_SECONDS = 20,
+    MOST_SURPLUS = 64,
+    MOST_HEADER_BYTES = 16 << 10, /* browsers send the cookies of whatever else has the host */
     KEEP_ALIVE_SECONDS = 75,
     WRITE_BYTES = 1 << 20, /* in one system call; large frames go five times as fast as with 4 KB */
 };
 
+/* A large body earns this much more time as it comes. */
+static const double SECONDS_FOR_A_BYTE = 1e-6;
+
 /* Lives as long as its socket, whereas lws frees its own per-connection data between requests. */
 typedef struct {
+    list_link link; /* in `sending`, while it has a deadline */
+    double deadline;
+    connections *all;
+    struct lws *socket;
+    bool is_surplus;
+    allowance allowance;
     http_exchange *exchange;
     websocket *websocket;
     session *joining; /* from the check of an upgrade until its end, in the same call from lws */
+    access_grant grant;
 } connection;
+
+static void await_request(connection *self, bool awaits) {
+    if (self->deadline > 0 && !awaits) {
+        list_remove(&self->all->sending, &self->link);
+        self->deadline = 0;
+    } else if (self->deadline == 0 && awaits) {
+        list_append(&self->all->sending, &self->link);
+        self->deadline = clock_seconds() + (double)self->all->service->def.limits.request_seconds;
+    }
+}
 
 static int confirm_upgrade(service *owner, connection *self, struct lws *socket, char *protocol) {
     if (strcasecmp(protocol, "websocket") != 0) {
@@ -27,13 +50,12 @@ static int confirm_upgrade(service *owner, connection *self, struct lws *socket,
         protocol[0] = '?';
         return 0;
     }
-    char path[sizeof self->exchange->path];
     failure why;
-    http_read_path(socket, path, sizeof path);
-    self->joining = routes_find_upgrade(owner, path, &why);
+    await_request(self, false);
+    self->joining = routes_admit_upgrade(owner, socket, self->is_surplus, &self->grant, &why);
     if (self->joining)
         return 0;
-    http_refuse_upgrade(socket, &why);
+    http_refuse(socket, &why);
     return -1;
 }
 
@@ -49,34 +71,54 @@ static int write_response(connection *self, struct lws *socket) {
 static void end_both(connection *self) {
     http_end(self->exchange);
     websocket_destroy(self->websocket);
-    *self = (connection){0};
+    self->exchange = NULL;
+    self->websocket = NULL;
+    await_request(self, false);
+}
+
+static void destroy(connection *self) {
+    end_both(self);
+    self->all->surplus -= self->is_surplus;
+    self->all->service->connections -= !self->is_surplus;
+    free(self);
+}
+
+static int on_request(connection *self, enum lws_callback_reasons reason, const void *in,
+                      size_t size) {
+    if (reason == LWS_CALLBACK_HTTP && !self->exchange)
+        self->exchange =
+            http_begin(self->all->service, self->socket, &self->allowance, self->is_surplus);
+    if (!self->exchange)
+        return reason == LWS_CALLBACK_HTTP ? -1 : 0;
+    if (reason == LWS_CALLBACK_HTTP_BODY)
+        http_receive(self->exchange, in, size);
+    if (reason == LWS_CALLBACK_HTTP_BODY && self->deadline > 0)
+        self->deadline += (double)size * SECONDS_FOR_A_BYTE;
+    if (reason == LWS_CALLBACK_HTTP_BODY_COMPLETION)
+        http_body_ended(self->exchange);
+    await_request(self, !self->exchange->dispatched);
+    return 0;
 }
 
 static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size) {
-    (void)user;
+    if (reason == LWS_CALLBACK_OPENSSL_LOAD_EXTRA_SERVER_VERIFY_CERTS)
+        ((connections *)lws_context_user(lws_get_context(socket)))->tls = user;
     connection *self = socket ? lws_get_opaque_user_data(socket) : NULL;
     if (!self)
         return 0;
-    service *owner = lws_context_user(lws_get_context(socket));
+    service *owner = self->all->service;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
-        self->exchange = self->exchange ? self->exchange : http_begin(owner, socket);
-        return self->exchange ? 0 : -1;
     case LWS_CALLBACK_HTTP_BODY:
-        if (self->exchange)
-            http_receive(self->exchange, in, size);
-        return 0;
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
-        if (self->exchange)
-            http_body_ended(self->exchange);
-        return 0;
+        return on_request(self, reason, in, size);
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return write_response(self, socket);
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return confirm_upgrade(owner, self, socket, in);
     case LWS_CALLBACK_ESTABLISHED:
-        self->websocket = websocket_create(owner, socket, self->joining);
+        self->websocket = websocket_create(owner, socket, self->joining, &self->grant);
         return self->websocket ? 0 : -1;
     case LWS_CALLBACK_RECEIVE:
         if (self->websocket)
@@ -89,8 +131,7 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
         end_both(self);
         return 0;
     case LWS_CALLBACK_WSI_DESTROY:
-        end_both(self);
-        free(self);
+        destroy(self);
         lws_set_opaque_user_data(socket, NULL);
         return 0;
     default:
@@ -114,16 +155,28 @@ static void log_from_library(int level, const char *line) {
 }
 
 bool connections_open(connections *self, uv_loop_t *loop, service *owner, failure *why) {
+    const service_def *def = &owner->def;
+    self->service = owner;
+    if (def->tls_key && !tls_load(NULL, def->tls_certificate, def->tls_key, why))
+        return false;
     lws_set_log_level(LLL_ERR, log_from_library);
+    /* lws closes without a word, so it acts only where connections_tend cannot. */
+    unsigned patience = (unsigned)def->limits.request_seconds + 2;
     struct lws_context_creation_info info = {
-        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS,
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   (def->tls_key ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+        .ssl_cert_filepath = def->tls_certificate,
+        .ssl_private_key_filepath = def->tls_key,
+        .alpn = "http/1.1",
         .foreign_loops = (void *[]){loop},
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = PROTOCOLS,
-        .timeout_secs = REQUEST_SECONDS,
+        .timeout_secs = patience,
+        .timeout_secs_ah_idle = patience,
+        .max_http_header_data = MOST_HEADER_BYTES,
         .keepalive_timeout = KEEP_ALIVE_SECONDS,
         .retry_and_idle_policy = &NO_PINGS,
-        .user = owner,
+        .user = self,
         .pcontext = &self->context,
         .uid = -1,
         .gid = -1,
@@ -134,21 +187,49 @@ bool connections_open(connections *self, uv_loop_t *loop, service *owner, failur
         return FAIL(why, FAILURE_UNAVAILABLE,
                     "libwebsockets did not start; is its libuv plug-in installed "
                     "(libwebsockets-evlib-uv on Debian)?");
-    return true;
+    return !def->tls_key ||
+           ((self->tls || FAIL(why, FAILURE_UNAVAILABLE, "libwebsockets did not start TLS")) &&
+            tls_load(self->tls, def->tls_certificate, def->tls_key, why));
 }
 
 void connections_adopt(void *self, int socket) {
-    connection *fresh = calloc(1, sizeof *fresh);
+    connections *all = self;
+    bool is_surplus = all->service->connections >= (size_t)all->service->def.limits.connections;
+    connection *fresh = is_surplus && all->surplus == MOST_SURPLUS ? NULL : malloc(sizeof *fresh);
     if (!fresh) {
+        METRICS.refusals[is_surplus ? FAILURE_TOO_MANY : FAILURE_UNAVAILABLE]++;
         close(socket);
         return;
     }
     /* lws closes the socket itself if this fails. */
-    struct lws *adopted = lws_adopt_socket_vhost(((connections *)self)->vhost, socket);
-    if (adopted)
-        lws_set_opaque_user_data(adopted, fresh);
-    else
+    *fresh = (connection){
+        .all = all, .socket = lws_adopt_socket_vhost(all->vhost, socket), .is_surplus = is_surplus};
+    if (!fresh->socket) {
         free(fresh);
+        return;
+    }
+    all->surplus += is_surplus;
+    all->service->connections += !is_surplus;
+    lws_set_opaque_user_data(fresh->socket, fresh);
+    await_request(fresh, true);
+}
+
+void connections_tend(connections *self) {
+    double now = clock_seconds();
+    LIST_EACH (link, &self->sending) {
+        connection *each = CONTAINER_OF(link, connection, link);
+        if (now < each->deadline)
+            continue;
+        failure why;
+        failure_set(&why, FAILURE_TOO_SLOW,
+                    "the request took over %d s to come (--request-seconds)",
+                    (int)self->service->def.limits.request_seconds);
+        if (!self->tls ||
+            (lws_get_ssl(each->socket) && SSL_is_init_finished(lws_get_ssl(each->socket))))
+            http_refuse(each->socket, &why);
+        end_both(each);
+        lws_set_timeout(each->socket, PENDING_TIMEOUT_HTTP_CONTENT, LWS_TO_KILL_SYNC);
+    }
 }
 
 void connections_close(connections *self) {

@@ -8,6 +8,10 @@
 typedef struct {
     struct lws_context *context;
     struct lws_vhost *vhost;
+    service *service;
+    struct ssl_ctx_st *tls; /* the vhost's; NULL without TLS */
+    list sending;           /* those whose request has not come whole */
+    size_t surplus;         /* those beyond the limit, which are kept only to be refused */
 } connections;
 
 /* Call connections_close either way. `self` must not move. */
@@ -15,6 +19,9 @@ bool connections_open(connections *self, uv_loop_t *loop, service *owner, failur
 
 /* Takes an accepted socket. `self` is the connections. */
 void connections_adopt(void *self, int socket);
+
+/* Several times a second: refuses the requests that take too long to come. */
+void connections_tend(connections *self);
 
 /* Drops every connection. Run the loop until it is empty, then call this once more. */
 void connections_close(connections *self);

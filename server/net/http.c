@@ -1,5 +1,6 @@
 #include "net/http.h"
 
+#include "net/messages.h"
 #include "net/routes.h"
 
 #include <libwebsockets.h>
@@ -16,6 +17,8 @@ static const char *status_text(int status) {
         {201, "Created"},
         {204, "No Content"},
         {400, "Bad Request"},
+        {401, "Unauthorized"},
+        {403, "Forbidden"},
         {404, "Not Found"},
         {409, "Conflict"},
         {411, "Length Required"},
@@ -35,8 +38,9 @@ static bool write_bytes(struct lws *socket, const void *bytes, size_t size) {
 
 /* Written here because lws would answer a refused upgrade in HTTP/1.0, which some clients reject.
  */
-static bool write_head(struct lws *socket, int status, const char *type, size_t size, bool closes) {
-    char head[320] = "";
+static bool write_head(struct lws *socket, int status, const char *type, size_t size, bool closes,
+                       const char *origin) {
+    char head[640 + GATE_ORIGIN_SIZE] = "";
     text_append(head, sizeof head,
                 "HTTP/1.1 %d %s\r\nCache-Control: no-store\r\nConnection: %s\r\n", status,
                 status_text(status), closes ? "close" : "keep-alive");
@@ -45,15 +49,24 @@ static bool write_head(struct lws *socket, int status, const char *type, size_t 
                     "Content-Type: %s\r\nX-Content-Type-Options: nosniff\r\n"
                     "Content-Length: %zu\r\n",
                     type, size);
+    if (status == HTTP_STATUS_UNAUTHORIZED)
+        text_append(head, sizeof head, "WWW-Authenticate: Bearer\r\n");
+    if (*origin)
+        text_append(head, sizeof head,
+                    "Access-Control-Allow-Origin: %s\r\nVary: Origin\r\n"
+                    "Access-Control-Allow-Methods: GET, PUT, POST, DELETE\r\n"
+                    "Access-Control-Allow-Headers: Authorization, Content-Type\r\n"
+                    "Access-Control-Max-Age: 600\r\n",
+                    origin);
     text_append(head, sizeof head, "\r\n");
     return write_bytes(socket, head, strlen(head));
 }
 
-void http_refuse_upgrade(struct lws *socket, const failure *why) {
+void http_refuse(struct lws *socket, const failure *why) {
     buffer body = {0};
-    json_t *message = wire_error_message(why, NULL);
+    json_t *message = message_error(why, NULL);
     if (wire_write_json(message, 0, &body) &&
-        write_head(socket, failure_http_status(why->code), "application/json", body.size, true))
+        write_head(socket, failure_http_status(why->code), "application/json", body.size, true, ""))
         write_bytes(socket, body.data, body.size); /* it closes next, whatever came of this */
     json_decref(message);
     buffer_free(&body);
@@ -79,7 +92,7 @@ void http_respond_json(http_exchange *self, int status, json_t *message) {
 }
 
 void http_respond_error(http_exchange *self, const failure *why, json_t *id) {
-    http_respond_json(self, failure_http_status(why->code), wire_error_message(why, id));
+    http_respond_json(self, failure_http_status(why->code), message_error(why, id));
 }
 
 void http_await(http_exchange *self, request *asked, void (*answer)(request *done)) {
@@ -109,6 +122,8 @@ static http_method read_method(struct lws *socket) {
         return HTTP_PUT;
     if (has_header(socket, WSI_TOKEN_POST_URI))
         return HTTP_POST;
+    if (has_header(socket, WSI_TOKEN_OPTIONS_URI))
+        return HTTP_OPTIONS;
     return has_header(socket, WSI_TOKEN_DELETE_URI) ? HTTP_DELETE : HTTP_OTHER;
 }
 
@@ -136,21 +151,15 @@ static bool read_body_size(http_exchange *self, failure *why) {
 }
 
 static void dispatch(http_exchange *self) {
-    failure why;
     self->dispatched = true;
-    if (self->body_size > SERVICE_MOST_MESSAGE_BYTES) {
-        failure_set(&why, FAILURE_TOO_LARGE, "the body has %zu bytes, and the limit is %d",
-                    self->body_size, SERVICE_MOST_MESSAGE_BYTES);
-    } else if (self->body.failed) {
-        failure_no_memory(&why);
-    } else {
+    if (self->is_refused)
+        http_respond_error(self, &self->refusal, NULL);
+    else
         routes_dispatch(self);
-        return;
-    }
-    http_respond_error(self, &why, NULL);
 }
 
-http_exchange *http_begin(service *owner, struct lws *socket) {
+http_exchange *http_begin(service *owner, struct lws *socket, allowance *commands,
+                          bool is_surplus) {
     static const char GO_ON[] = "HTTP/1.1 100 Continue\r\n\r\n";
     http_exchange *self = malloc(sizeof *self);
     if (!self)
@@ -158,18 +167,19 @@ http_exchange *http_begin(service *owner, struct lws *socket) {
     owner->busy_connections++;
     *self = (http_exchange){.service = owner,
                             .socket = socket,
+                            .allowance = commands,
+                            .is_surplus = is_surplus,
                             .method = read_method(socket),
                             .head_only = has_header(socket, WSI_TOKEN_HEAD_URI),
-                            .must_close = header_is(socket, WSI_TOKEN_CONNECTION, "close") ||
+                            .must_close = is_surplus ||
+                                          header_is(socket, WSI_TOKEN_CONNECTION, "close") ||
                                           !header_is(socket, WSI_TOKEN_HTTP, "HTTP/1.1")};
     http_read_path(socket, self->path, sizeof self->path);
     bool expects = has_header(socket, WSI_TOKEN_HTTP_EXPECT);
-    failure why;
-    if (!read_body_size(self, &why)) {
-        self->must_close = true;
-        http_respond_error(self, &why, NULL);
-    } else if (!self->body_size || (expects && self->body_size > SERVICE_MOST_MESSAGE_BYTES)) {
-        self->must_close |= self->body_size > 0;
+    bool is_framed = read_body_size(self, &self->refusal);
+    self->is_refused = !is_framed || !routes_admit(self, &self->refusal);
+    if (!is_framed || !self->body_size || (expects && self->is_refused)) {
+        self->must_close |= !is_framed || self->body_size > 0;
         dispatch(self);
     } else if (expects && !write_bytes(socket, GO_ON, sizeof GO_ON - 1)) {
         http_end(self);
@@ -179,8 +189,8 @@ http_exchange *http_begin(service *owner, struct lws *socket) {
 }
 
 void http_receive(http_exchange *self, const void *piece, size_t size) {
-    /* A body that is too large is still read to its end, or its sender would never see why. */
-    if (!self->dispatched && self->body_size <= SERVICE_MOST_MESSAGE_BYTES)
+    /* A refused body is still read to its end, or its sender would never see why. */
+    if (!self->dispatched && !self->is_refused)
         buffer_append(&self->body, piece, size);
 }
 
@@ -204,7 +214,8 @@ http_progress http_write(http_exchange *self) {
         self->head_sent = true;
         self->must_close |= self->service->stopping || has_read_ahead(self->socket);
         self->sent = self->head_only ? total : 0;
-        if (!write_head(self->socket, self->status, self->content_type, total, self->must_close))
+        if (!write_head(self->socket, self->status, self->content_type, total, self->must_close,
+                        self->origin))
             return HTTP_CLOSE;
     }
     if (self->sent < total && !lws_partial_buffered(self->socket)) {

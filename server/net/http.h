@@ -1,11 +1,12 @@
 /* One HTTP request and its response, over libwebsockets. routes.c decides what the response is. */
 #pragma once
 
-#include "net/service.h"
+#include "net/allowance.h"
+#include "net/gate.h"
 
 struct lws;
 
-typedef enum { HTTP_GET, HTTP_PUT, HTTP_POST, HTTP_DELETE, HTTP_OTHER } http_method;
+typedef enum { HTTP_GET, HTTP_PUT, HTTP_POST, HTTP_DELETE, HTTP_OPTIONS, HTTP_OTHER } http_method;
 
 typedef struct {
     service *service;
@@ -15,7 +16,14 @@ typedef struct {
     buffer body;
     bool created; /* a PUT made a new session */
 
+    access_grant grant;
+    char origin[GATE_ORIGIN_SIZE]; /* of another site that is allowed */
+    allowance *allowance;          /* the connection's */
+    bool is_surplus;               /* its connection is beyond the limit */
+
     size_t body_size; /* as declared */
+    bool is_refused;  /* for its headers; it is told once the body has been read and dropped */
+    failure refusal;
     bool head_only, dispatched, must_close, head_sent;
     request *awaited;
     int status; /* 0 until there is a response */
@@ -26,7 +34,7 @@ typedef struct {
 } http_exchange;
 
 /* When a request's headers have come. NULL if the connection should close. */
-http_exchange *http_begin(service *owner, struct lws *socket);
+http_exchange *http_begin(service *owner, struct lws *socket, allowance *commands, bool is_surplus);
 void http_receive(http_exchange *self, const void *piece, size_t size);
 void http_body_ended(http_exchange *self);
 
@@ -38,8 +46,8 @@ void http_end(http_exchange *self); /* NULL is allowed */
 /* The request's path, cut to fit. */
 void http_read_path(struct lws *socket, char *path, size_t capacity);
 
-/* Answers a websocket upgrade with an error. */
-void http_refuse_upgrade(struct lws *socket, const failure *why);
+/* Answers with an error outside an exchange. The connection must close next. */
+void http_refuse(struct lws *socket, const failure *why);
 
 /* A route ends with one of the rest. */
 

@@ -3,6 +3,8 @@
 #include "log.h"
 #include "net/connection.h"
 #include "net/listener.h"
+#include "net/tls.h"
+#include "net/upkeep.h"
 #include "session/demo.h"
 
 #include <signal.h>
@@ -13,7 +15,7 @@ enum { GOODBYE_MS = 1500 };
 typedef struct {
     uv_loop_t loop;
     uv_async_t wake;
-    uv_signal_t signals[2];
+    uv_signal_t signals[3];
     uv_timer_t goodbye, tend;
     uv_prepare_t before_sleep;
     service service;
@@ -37,11 +39,29 @@ static void begin_stop(server *self) {
         return;
     listener_close(&self->listener);
     service_stop(&self->service);
+    upkeep_run(&self->service);
     uv_timer_start(&self->goodbye, end_goodbye, GOODBYE_MS, 0);
     uv_prepare_start(&self->before_sleep, stop_when_done);
 }
 
+static void reload(server *self) {
+    const service_def *def = &self->service.def;
+    failure why;
+    if (def->tokens && service_reload(&self->service, &why))
+        log_line(LEVEL_INFO, "reread %s", def->tokens);
+    else if (def->tokens)
+        log_line(LEVEL_ERROR, "the tokens stay as they were: %s", why.message);
+    if (def->tls_key && tls_load(self->connections.tls, def->tls_certificate, def->tls_key, &why))
+        log_line(LEVEL_INFO, "reread %s", def->tls_certificate);
+    else if (def->tls_key)
+        log_line(LEVEL_ERROR, "the certificate stays as it was: %s", why.message);
+}
+
 static void on_signal(uv_signal_t *handle, int number) {
+    if (number == SIGHUP) {
+        reload(handle->loop->data);
+        return;
+    }
     log_line(LEVEL_INFO, "stopping on %s", number == SIGTERM ? "SIGTERM" : "SIGINT");
     begin_stop(handle->loop->data);
 }
@@ -49,6 +69,8 @@ static void on_signal(uv_signal_t *handle, int number) {
 static void on_wake(uv_async_t *handle) {
     server *self = handle->loop->data;
     service_deliver(&self->service);
+    if (self->service.stopping)
+        upkeep_run(&self->service);
     if (scheduler_is_lost(self->service.registry->scheduler)) {
         self->backend_lost = true;
         begin_stop(self);
@@ -56,7 +78,9 @@ static void on_wake(uv_async_t *handle) {
 }
 
 static void tend(uv_timer_t *timer) {
-    service_tend(&((server *)timer->loop->data)->service);
+    server *self = timer->loop->data;
+    upkeep_run(&self->service);
+    connections_tend(&self->connections);
 }
 
 static void wake(void *data) {
@@ -64,7 +88,7 @@ static void wake(void *data) {
 }
 
 static bool start_handles(server *self, failure *why) {
-    static const int SIGNALS[] = {SIGTERM, SIGINT};
+    static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
     uv_timer_init(&self->loop, &self->goodbye);
     uv_timer_init(&self->loop, &self->tend);
     uv_prepare_init(&self->loop, &self->before_sleep);
@@ -87,29 +111,47 @@ static bool open_demo(void *data, const char *name, wire_definition *definition,
     return false;
 }
 
-static bool announce(const server *self, failure *why) {
-    if (!self->listener.is_loopback)
+static bool check_exposure(const server *self, failure *why) {
+    const service_def *def = &self->service.def;
+    const char *bound = self->listener.bound;
+    if (self->listener.is_loopback)
+        return true;
+    if (def->no_auth)
         log_line(LEVEL_WARNING, "anyone who can reach %s can create, drive and delete sessions",
-                 self->listener.bound);
+                 bound);
+    else if (!def->tokens)
+        return FAIL(
+            why, FAILURE_INVALID,
+            "%s is beyond loopback; give --tokens FILE, or --no-auth to let anyone do anything",
+            bound);
+    else if (!def->tls_key)
+        log_line(LEVEL_WARNING,
+                 "tokens reach %s unencrypted; use --tls-cert, or a proxy that ends TLS", bound);
+    return true;
+}
+
+static bool announce(const server *self, failure *why) {
     printf("listening on %s (%s)\n", self->listener.bound,
            registry_backend_name(self->service.registry));
     return fflush(stdout) == 0 || FAIL(why, FAILURE_UNAVAILABLE, "cannot write to standard output");
 }
 
-static bool serve(server *self, const loop_def *def, failure *why) {
-    if (!start_handles(self, why) ||
+static bool serve(server *self, const service_def *def, failure *why) {
+    if (!start_handles(self, why) || !access_load(&self->service.access, why) ||
         !listener_open(&self->listener, &self->loop, &def->listen, why) ||
+        !check_exposure(self, why) ||
         !connections_open(&self->connections, &self->loop, &self->service, why))
         return false;
-    registry_def sessions = {def->backend, def->limits, wake, &self->wake};
+    registry_def sessions = {def->backend, def->limits, wake, &self->wake, def->state_folder};
     self->service.registry = registry_create(&sessions, why);
     if (!self->service.registry)
         return false;
-    bool ok = (!def->demo || demo_open(self->service.registry, open_demo, &self->service, why)) &&
+    bool ok = service_recover(&self->service, why) &&
+              (!def->demo || demo_open(self->service.registry, open_demo, &self->service, why)) &&
               announce(self, why);
     if (!ok)
         begin_stop(self);
-    uv_timer_start(&self->tend, tend, SERVICE_TEND_MS, SERVICE_TEND_MS);
+    uv_timer_start(&self->tend, tend, UPKEEP_MS, UPKEEP_MS);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     if (self->backend_lost)
         return FAIL(why, FAILURE_UNAVAILABLE,
@@ -117,8 +159,8 @@ static bool serve(server *self, const loop_def *def, failure *why) {
     return ok;
 }
 
-bool loop_run(const loop_def *def, failure *why) {
-    server self = {.service = {.device = def->device, .limits = def->service}};
+bool loop_run(const service_def *def, failure *why) {
+    server self = {.service = {.def = *def, .access.path = def->tokens}};
     self.listener =
         (listener){.socket = -1, .accepted = connections_adopt, .data = &self.connections};
     int error = uv_loop_init(&self.loop);
@@ -127,10 +169,12 @@ bool loop_run(const loop_def *def, failure *why) {
     self.loop.data = &self;
     bool ok = serve(&self, def, why);
     registry_destroy(self.service.registry);
+    buffer_free(&self.service.access.tokens);
     listener_close(&self.listener);
-    uv_handle_t *own[] = {(uv_handle_t *)&self.wake,         (uv_handle_t *)&self.signals[0],
-                          (uv_handle_t *)&self.signals[1],   (uv_handle_t *)&self.goodbye,
-                          (uv_handle_t *)&self.before_sleep, (uv_handle_t *)&self.tend};
+    uv_handle_t *own[] = {(uv_handle_t *)&self.wake,       (uv_handle_t *)&self.signals[0],
+                          (uv_handle_t *)&self.signals[1], (uv_handle_t *)&self.signals[2],
+                          (uv_handle_t *)&self.goodbye,    (uv_handle_t *)&self.before_sleep,
+                          (uv_handle_t *)&self.tend};
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (own[i]->loop)
             uv_close(own[i], NULL);

@@ -1,5 +1,6 @@
 #include "net/messages.h"
 
+#include "metrics.h"
 #include "net/audience.h"
 #include "wire/describe.h"
 
@@ -7,16 +8,14 @@
 #include <string.h>
 
 json_t *message_server_info(const service *self) {
-    const registry_def *def = &self->registry->def;
-    json_t *limits =
-        json_pack("{sI sI sI si si si}", "sessions", (json_int_t)def->limits.sessions, "particles",
-                  (json_int_t)def->limits.particles, "memory_bytes", (json_int_t)def->limits.memory,
-                  "message_bytes", SERVICE_MOST_MESSAGE_BYTES, "waiting_commands",
-                  SESSION_MOST_WAITING, "pointers", SIM_MOST_POINTERS);
+    service_def def = self->def;
+    json_t *limits = json_pack("{si}", "pointers", SIM_MOST_POINTERS);
+    for (const limit_row *row = LIMITS; row < LIMITS + LIMIT_COUNT; row++)
+        limits = wire_with(limits, row->shown, json_integer(*limit_in(&def.limits, row)));
     return json_pack("{ss ss ss ss* si so so so}", "version", DECANT_VERSION, "backend",
                      registry_backend_name(self->registry), "code_path",
-                     sim_path_name(def->backend.path), "device", self->device, "threads",
-                     def->backend.threads, "limits", limits, "presets", wire_describe_presets(),
+                     sim_path_name(def.backend.path), "device", def.device, "threads",
+                     def.backend.threads, "limits", limits, "presets", wire_describe_presets(),
                      "kinds", wire_describe_kinds());
 }
 
@@ -26,16 +25,22 @@ static double to_thousandths(double value) {
 
 json_t *message_session_info(const service *self, session *target) {
     double interval = target->tick_interval;
-    return json_pack("{ss ss sI sb ss sI sI sI ss sf sf so}", "name", target->name, "kind",
-                     target->definition.kind->name, "tick", (json_int_t)target->tick, "paused",
-                     (int)target->paused, "backend", registry_backend_name(self->registry),
-                     "viewers", (json_int_t)target->audience->viewers, "clients",
-                     (json_int_t)target->audience->clients.count, "particles",
-                     (json_int_t)target->needs.particles, "lane",
-                     target->real_time ? "real-time" : "background", "real_time_factor",
-                     to_thousandths(interval > 0 ? SESSION_TICK_SECONDS / interval : 0), "step_ms",
-                     to_thousandths(1000 * target->step_seconds), "params",
-                     session_describe_params(target));
+    const char *storage_error = target->audience->storage_failure.message;
+    json_t *info = json_pack(
+        "{ss ss sI sb ss sI sI sI ss sf sf so}", "name", target->name, "kind",
+        target->definition.kind->name, "tick", (json_int_t)target->tick, "paused",
+        (int)target->paused, "backend", registry_backend_name(self->registry), "viewers",
+        (json_int_t)target->audience->viewers, "clients",
+        (json_int_t)target->audience->clients.count, "particles",
+        (json_int_t)target->needs.particles, "lane", target->real_time ? "real-time" : "background",
+        "real_time_factor", to_thousandths(interval > 0 ? SESSION_TICK_SECONDS / interval : 0),
+        "step_ms", to_thousandths(1000 * target->step_seconds), "params",
+        session_describe_params(target));
+    if (target->definition.expire > 0)
+        info = wire_with(info, "expire", json_real(target->definition.expire));
+    if (target->dozing)
+        info = wire_with(info, "idle", json_true());
+    return *storage_error ? wire_with(info, "storage_error", json_string(storage_error)) : info;
 }
 
 json_t *message_session_list(const service *self) {
@@ -60,16 +65,24 @@ json_t *message_event(const char *name, int64_t tick) {
     return json_pack("{ss ss sI}", "type", "event", "event", name, "tick", (json_int_t)tick);
 }
 
+json_t *message_with_failure(json_t *event, const failure *why) {
+    event = wire_with(event, "code", json_string(failure_code_name(why->code)));
+    return wire_with(event, "message", json_string(why->message));
+}
+
+json_t *message_error(const failure *why, json_t *id) {
+    METRICS.refusals[why->code]++;
+    return wire_error_message(why, id);
+}
+
 json_t *message_session_event(const session_event *event) {
     json_t *message = message_event(event->name, event->tick);
     if (!strcmp(event->name, "params"))
         message = wire_with(
             message, "params",
             wire_describe_values(&event->notice.session->definition.kind->params, event->params));
-    if (event->is_failure) {
-        message = wire_with(message, "code", json_string(failure_code_name(event->why.code)));
-        message = wire_with(message, "message", json_string(event->why.message));
-    }
+    if (event->is_failure)
+        message = message_with_failure(message, &event->why);
     if (event->command.op)
         message = wire_with(message, "op", json_string(event->command.op->name));
     if (event->command.id)

@@ -10,6 +10,10 @@ json_t *message_session_info(const service *self, session *target);
 /* `id` is borrowed and may be NULL. */
 json_t *message_reply(int64_t tick, json_t *id);
 
+/* The same, and it counts the refusal. */
+json_t *message_error(const failure *why, json_t *id);
+
+json_t *message_with_failure(json_t *event, const failure *why); /* takes the event */
 json_t *message_rate(stream_tier tier);
 json_t *message_event(const char *name, int64_t tick);
 json_t *message_session_event(const session_event *event);

@@ -1,184 +1,41 @@
 #include "net/routes.h"
 
-#include "net/messages.h"
-#include "wire/npy.h"
+#include "net/handlers.h"
 
 #include <string.h>
 
 #define SESSION_PATH "/v1/sessions/*"
 
-/* The parts of the path that the stars stand for: a session's name, then a field's. */
+/* What a route concerns. A guest may use the first, and the last for its own session. */
+typedef enum { ABOUT_SERVER, ABOUT_ALL_SESSIONS, ABOUT_SESSION } route_subject;
+
 typedef struct {
-    char words[2][sizeof((http_exchange *)0)->path];
-    session *session;
-} route_match;
-
-/* Returns false if it has not responded and will not, so that the error is sent. */
-typedef bool route_handler(http_exchange *exchange, const route_match *match, failure *why);
-
-static bool answered_with_error(request *done) {
-    if (!done->ok)
-        http_respond_error(done->asker.data, &done->why, done->command.id);
-    return !done->ok;
-}
-
-static bool respond_text(http_exchange *exchange, const char *text) {
-    buffer_append(&exchange->response, text, strlen(text));
-    http_respond(exchange, 200, "text/plain; charset=utf-8");
-    return true;
-}
-
-static bool get_root(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)match, (void)why;
-    return respond_text(exchange, "Decant " DECANT_VERSION ". Watch a session with decant-view. "
-                                  "/v1/sessions lists them, and /v1/info says what can be made.\n");
-}
-
-static bool get_health(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)match, (void)why;
-    return respond_text(exchange, "ok\n");
-}
-
-static bool get_info(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)match, (void)why;
-    http_respond_json(exchange, 200, message_server_info(exchange->service));
-    return true;
-}
-
-static bool get_clock(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)match, (void)why;
-    http_respond_json(exchange, 200, json_pack("{sI}", "time", (json_int_t)stream_clock()));
-    return true;
-}
-
-static bool get_sessions(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)match, (void)why;
-    http_respond_json(exchange, 200, message_session_list(exchange->service));
-    return true;
-}
-
-static bool get_session(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)why;
-    http_respond_json(exchange, 200, message_session_info(exchange->service, match->session));
-    return true;
-}
-
-static json_t *read_body(const http_exchange *exchange, failure *why) {
-    if (exchange->body.size)
-        return wire_parse_json(exchange->body.data, exchange->body.size, why);
-    failure_set(why, FAILURE_INVALID, "the body is empty; it must be a JSON object");
-    return NULL;
-}
-
-static void answer_open(request *done) {
-    http_exchange *exchange = done->asker.data;
-    if (!answered_with_error(done))
-        http_respond_json(exchange, exchange->created ? 201 : 200,
-                          message_session_info(exchange->service, done->notice.session));
-}
-
-static bool put_session(http_exchange *exchange, const route_match *match, failure *why) {
-    if (!text_is_name(match->words[0]))
-        return FAIL(why, FAILURE_INVALID, "the name is \"%.80s\"; it must be " TEXT_NAME_RULE,
-                    match->words[0]);
-    json_t *body = read_body(exchange, why);
-    wire_definition definition = {0};
-    request *opening = request_create(REQUEST_OPEN, 0);
-    bool ok = (opening || failure_no_memory(why)) && body &&
-              wire_read_definition(body, &definition, why) &&
-              service_open(exchange->service, match->words[0], &definition, opening,
-                           &exchange->created, why);
-    if (ok)
-        http_await(exchange, opening, answer_open);
-    else
-        request_destroy(opening);
-    wire_definition_free(&definition);
-    json_decref(body);
-    return ok;
-}
-
-static void answer_delete(request *done) {
-    http_respond(done->asker.data, 204, NULL);
-}
-
-static bool delete_session(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)why;
-    http_await(exchange, service_delete(exchange->service, match->session), answer_delete);
-    return true;
-}
-
-static void answer_command(request *done) {
-    if (!answered_with_error(done))
-        http_respond_json(done->asker.data, 200, message_reply(done->tick, done->command.id));
-}
-
-static bool post_command(http_exchange *exchange, const route_match *match, failure *why) {
-    request *asked = request_create(REQUEST_COMMAND, 0);
-    if (!asked)
-        return failure_no_memory(why);
-    wire_command *command = &asked->command;
-    json_t *body = read_body(exchange, why);
-    bool ok = body && wire_read_command(match->session->definition.kind, body, command, why);
-    json_decref(body);
-    if (ok && command->code > OP_LAST_OF_THE_CONNECTION) {
-        http_await(exchange, asked, answer_command);
-        service_submit(exchange->service, match->session, asked);
-        return true;
-    }
-    if (ok && command->code != OP_PING)
-        ok = FAIL(why, FAILURE_INVALID, "%s needs a websocket; upgrade on /v1/sessions/%s",
-                  command->op->name, match->session->name);
-    if (ok)
-        http_respond_json(exchange, 200, message_reply(match->session->tick, command->id));
-    else
-        http_respond_error(exchange, why, command->id);
-    request_destroy(asked);
-    return true;
-}
-
-static void answer_field(request *done) {
-    http_exchange *exchange = done->asker.data;
-    if (answered_with_error(done))
-        return;
-    npy_write_header(done->values.shape, done->values.rank, &exchange->response);
-    exchange->attachment = done->values.values;
-    exchange->attachment_size = sim_field_size(&done->values) * sizeof(float);
-    done->values.values = NULL;
-    http_respond(exchange, 200, "application/octet-stream");
-}
-
-static bool get_field(http_exchange *exchange, const route_match *match, failure *why) {
-    const kind_table *kind = match->session->definition.kind;
-    const kind_field *field = kind_find_field(kind, match->words[1], why);
-    if (!field)
-        return false;
-    request *asked = request_create(REQUEST_FIELD, 0);
-    if (!asked)
-        return failure_no_memory(why);
-    asked->field = (size_t)(field - kind->fields);
-    http_await(exchange, asked, answer_field);
-    service_submit(exchange->service, match->session, asked);
-    return true;
-}
-
-static const struct {
     const char *pattern;
     route_handler *handle;
     http_method method;
-    bool needs_session;
-} ROUTES[] = {
-    {"/", get_root, HTTP_GET, false},
-    {"/healthz", get_health, HTTP_GET, false},
-    {"/readyz", get_health, HTTP_GET, false},
-    {"/v1/info", get_info, HTTP_GET, false},
-    {"/v1/clock", get_clock, HTTP_GET, false},
-    {"/v1/sessions", get_sessions, HTTP_GET, false},
-    {SESSION_PATH, get_session, HTTP_GET, true},
-    {SESSION_PATH, put_session, HTTP_PUT, false},
-    {SESSION_PATH, delete_session, HTTP_DELETE, true},
-    {SESSION_PATH "/commands", post_command, HTTP_POST, true},
-    {SESSION_PATH "/fields/*.npy", get_field, HTTP_GET, true},
+    access_role role;
+    route_subject subject;
+} route;
+
+static const route ROUTES[] = {
+    {"/", handle_get_root, HTTP_GET},
+    {"/healthz", handle_get_health, HTTP_GET},
+    {"/readyz", handle_get_health, HTTP_GET},
+    {"/metrics", handle_get_metrics, HTTP_GET},
+    {"/v1/info", handle_get_info, HTTP_GET, ROLE_VIEW},
+    {"/v1/clock", handle_get_clock, HTTP_GET, ROLE_VIEW},
+    {"/v1/sessions", handle_get_sessions, HTTP_GET, ROLE_VIEW, ABOUT_ALL_SESSIONS},
+    {SESSION_PATH, handle_get_session, HTTP_GET, ROLE_VIEW, ABOUT_SESSION},
+    {SESSION_PATH, handle_put_session, HTTP_PUT, ROLE_ADMIN, ABOUT_ALL_SESSIONS},
+    {SESSION_PATH, handle_delete_session, HTTP_DELETE, ROLE_ADMIN, ABOUT_SESSION},
+    {SESSION_PATH "/commands", handle_post_command, HTTP_POST, ROLE_CONTROL, ABOUT_SESSION},
+    {SESSION_PATH "/fields/*.npy", handle_get_field, HTTP_GET, ROLE_VIEW, ABOUT_SESSION},
+    {SESSION_PATH "/snapshot", handle_get_snapshot, HTTP_GET, ROLE_VIEW, ABOUT_SESSION},
+    {SESSION_PATH "/snapshot", handle_put_snapshot, HTTP_PUT, ROLE_ADMIN, ABOUT_ALL_SESSIONS},
+    {SESSION_PATH "/tokens", handle_post_token, HTTP_POST, ROLE_ADMIN, ABOUT_SESSION},
 };
+
+static const char *const METHOD_NAMES[] = {"GET", "PUT", "POST", "DELETE"};
 
 /* A star takes all up to the next slash, or to the pattern's next character. */
 static bool matches(const char *pattern, const char *path, route_match *match) {
@@ -195,46 +52,99 @@ static bool matches(const char *pattern, const char *path, route_match *match) {
     return !*path;
 }
 
+static const route *find_route(const http_exchange *exchange, route_match *match, failure *why) {
+    char allowed[32] = "";
+    for (const route *each = ROUTES; each < ROUTES + COUNT_OF(ROUTES); each++) {
+        if (!matches(each->pattern, exchange->path, match))
+            continue;
+        if (each->method == exchange->method)
+            return each;
+        text_append(allowed, sizeof allowed, "%s%s", *allowed ? ", " : "",
+                    METHOD_NAMES[each->method]);
+    }
+    if (*allowed)
+        failure_set(why, FAILURE_INVALID, "wrong method; %s takes %s", exchange->path, allowed);
+    else
+        failure_set(why, FAILURE_NOT_FOUND,
+                    "there is no route %s; there are /v1/info, /v1/sessions, and /v1/sessions/NAME "
+                    "with /commands, /fields/FIELD.npy, /snapshot and /tokens",
+                    exchange->path);
+    return NULL;
+}
+
 static bool check_running(const service *owner, failure *why) {
     return !owner->stopping || FAIL(why, FAILURE_UNAVAILABLE, "the server is stopping");
 }
 
-static bool route(http_exchange *exchange, failure *why) {
-    static const char *const METHOD_NAMES[] = {"GET", "PUT", "POST", "DELETE"};
-    char allowed[32] = "";
-    for (size_t i = 0; i < COUNT_OF(ROUTES); i++) {
-        route_match match = {0};
-        if (!matches(ROUTES[i].pattern, exchange->path, &match))
-            continue;
-        if (ROUTES[i].method != exchange->method) {
-            text_append(allowed, sizeof allowed, "%s%s", *allowed ? ", " : "",
-                        METHOD_NAMES[ROUTES[i].method]);
-            continue;
-        }
-        if (ROUTES[i].needs_session)
-            match.session = registry_find(exchange->service->registry, match.words[0], why);
-        return (match.session || !ROUTES[i].needs_session) &&
-               ROUTES[i].handle(exchange, &match, why);
-    }
-    if (*allowed)
-        return FAIL(why, FAILURE_INVALID, "wrong method; %s takes %s", exchange->path, allowed);
-    return FAIL(why, FAILURE_NOT_FOUND,
-                "there is no route %s; there are /v1/info, /v1/sessions, and /v1/sessions/NAME "
-                "with /commands and /fields/FIELD.npy",
-                exchange->path);
+static bool check_room(const service *owner, bool is_surplus, failure *why) {
+    return !is_surplus || FAIL(why, FAILURE_TOO_MANY,
+                               "there are %lld connections, which is the limit (--max-connections)",
+                               (long long)owner->def.limits.connections);
+}
+
+/* A guest cannot learn which other names exist. */
+static session *find_session(const service *owner, const access_grant *grant, const char *name,
+                             failure *why) {
+    session *found = registry_find(owner->registry, name, why);
+    return access_covers(grant, found, why) ? found : NULL;
+}
+
+static bool check_size(const http_exchange *exchange, const route *chosen, failure *why) {
+    const server_limits *limits = &exchange->service->def.limits;
+    bool is_snapshot = chosen->handle == handle_put_snapshot;
+    size_t most = (size_t)(is_snapshot ? limits->snapshot_bytes : limits->message_bytes);
+    return exchange->body_size <= most ||
+           FAIL(why, FAILURE_TOO_LARGE, "the body has %zu bytes, and the limit is %zu (%s)",
+                exchange->body_size, most, is_snapshot ? "--max-snapshot" : "--max-message-bytes");
+}
+
+/* Probes and scrapes are answered even on a full server. A browser's preflight has no token. */
+bool routes_admit(http_exchange *exchange, failure *why) {
+    const service *owner = exchange->service;
+    if (!gate_check_site(owner, exchange->socket, exchange->origin, why))
+        return false;
+    if (exchange->method == HTTP_OPTIONS)
+        return !exchange->body_size || FAIL(why, FAILURE_INVALID, "OPTIONS takes no body");
+    if (!strncmp(exchange->path, "/v1", strlen("/v1")) &&
+        !(check_room(owner, exchange->is_surplus, why) &&
+          gate_check_token(owner, exchange->socket, false, &exchange->grant, why)))
+        return false;
+    route_match match = {0};
+    const route *chosen = find_route(exchange, &match, why);
+    char doing[64];
+    snprintf(doing, sizeof doing, "this %s", chosen ? METHOD_NAMES[chosen->method] : "");
+    return chosen && access_allows(&exchange->grant, chosen->role, doing, why) &&
+           (chosen->subject != ABOUT_ALL_SESSIONS || access_covers(&exchange->grant, NULL, why)) &&
+           check_size(exchange, chosen, why);
+}
+
+static bool dispatch(http_exchange *exchange, failure *why) {
+    route_match match = {0};
+    const route *chosen = find_route(exchange, &match, why);
+    if (!chosen || (chosen->handle != handle_get_metrics && !check_running(exchange->service, why)))
+        return false;
+    if (chosen->subject == ABOUT_SESSION)
+        match.session = find_session(exchange->service, &exchange->grant, match.words[0], why);
+    return (match.session || chosen->subject != ABOUT_SESSION) &&
+           chosen->handle(exchange, &match, why);
 }
 
 void routes_dispatch(http_exchange *exchange) {
     failure why;
-    if (!check_running(exchange->service, &why) || !route(exchange, &why))
+    if (exchange->method == HTTP_OPTIONS)
+        http_respond(exchange, 204, NULL);
+    else if (!dispatch(exchange, &why))
         http_respond_error(exchange, &why, NULL);
 }
 
-session *routes_find_upgrade(const service *owner, const char *path, failure *why) {
+session *routes_admit_upgrade(const service *owner, struct lws *socket, bool is_surplus,
+                              access_grant *grant, failure *why) {
     route_match match = {0};
-    if (!matches(SESSION_PATH, path, &match)) {
-        failure_set(why, FAILURE_NOT_FOUND, "%s is no websocket; use /v1/sessions/NAME", path);
-        return NULL;
-    }
-    return check_running(owner, why) ? registry_find(owner->registry, match.words[0], why) : NULL;
+    char path[sizeof match.words[0]], origin[GATE_ORIGIN_SIZE];
+    http_read_path(socket, path, sizeof path);
+    bool ok = gate_check_site(owner, socket, origin, why) && check_room(owner, is_surplus, why) &&
+              gate_check_token(owner, socket, true, grant, why) && check_running(owner, why) &&
+              (matches(SESSION_PATH, path, &match) ||
+               FAIL(why, FAILURE_NOT_FOUND, "%s is no websocket; use /v1/sessions/NAME", path));
+    return ok ? find_session(owner, grant, match.words[0], why) : NULL;
 }

@@ -2,10 +2,15 @@
 
 #include "base/clock.h"
 #include "log.h"
+#include "metrics.h"
 #include "net/audience.h"
 #include "net/messages.h"
+#include "net/upkeep.h"
+#include "session/store/recovery.h"
+#include "wire/pack.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { LOOK_AHEAD = 16 }; /* notices */
 
@@ -18,7 +23,10 @@ static bool check_same(const session *existing, const wire_definition *wanted, f
         const kind_key *key =
             kind_first_difference(&own->kind->params, own->params, wanted->params);
         prefix = key ? "params." : "";
-        differing = key ? key->name : own->paused != wanted->paused ? "paused" : NULL;
+        differing = key                             ? key->name
+                    : own->paused != wanted->paused ? "paused"
+                    : own->expire != wanted->expire ? "expire"
+                                                    : NULL;
     }
     if (differing)
         return FAIL(
@@ -28,42 +36,86 @@ static bool check_same(const session *existing, const wire_definition *wanted, f
     return true;
 }
 
+/* Takes the room that was allocated for it. */
+static void give_audience(service *self, session *target, audience *room) {
+    double now = clock_seconds();
+    *room = (audience){self, target, .attended_at = now, .used_at = now, .saved_at = now};
+    target->audience = room;
+}
+
+bool service_recover(service *self, failure *why) {
+    registry *all = self->registry;
+    bool ok = !self->def.state_folder || recovery_run(all, why);
+    for (size_t i = 0; i < all->count; i++) {
+        audience *room = malloc(sizeof *room);
+        request *opening = request_create(REQUEST_OPEN, 0);
+        if (!room || !opening) {
+            log_line(LEVEL_ERROR, "out of memory");
+            _exit(EXIT_FAILURE); /* nothing has been served, and the folder is whole */
+        }
+        give_audience(self, all->sessions[i], room);
+        all->sessions[i]->opened = true;
+        service_submit(self, all->sessions[i], opening);
+    }
+    return ok;
+}
+
 bool service_open(service *self, const char *name, wire_definition *definition, request *opening,
                   bool *created, failure *why) {
     session *target = registry_find(self->registry, name, NULL);
     *created = !target;
+    if (target && opening->bytes.size)
+        return FAIL(why, FAILURE_CONFLICT, "%s exists; delete it or choose another name", name);
     if (target && !check_same(target, definition, why))
         return false;
     if (!target) {
-        audience *watchers = calloc(1, sizeof *watchers);
-        if (!watchers)
+        audience *room = malloc(sizeof *room);
+        if (!room)
             return failure_no_memory(why);
         target =
             registry_add(self->registry, name, definition, sim_find_solver(definition->kind), why);
         if (!target) {
-            free(watchers);
+            free(room);
             return false;
         }
-        *watchers = (audience){self, target, .unattended_since = clock_seconds()};
-        target->audience = watchers;
+        give_audience(self, target, room);
     }
     service_submit(self, target, opening);
     return true;
 }
 
 request *service_delete(service *self, session *target) {
-    if (self->stopping) {
-        audience_dismiss(target->audience, CLOSE_GOING_AWAY, "the server is stopping");
-    } else {
+    if (!self->stopping) {
         log_line(LEVEL_INFO, "deleted %s", target->name);
         audience_tell(target->audience, message_event("deleted", target->tick));
         audience_dismiss(target->audience, CLOSE_NORMAL, "the session was deleted");
     }
-    return registry_remove(self->registry, target);
+    return registry_remove(self->registry, target, !self->stopping);
+}
+
+static bool is_attention(const request *asked) {
+    return asked->asker.answer &&
+           (asked->type == REQUEST_COMMAND || asked->type == REQUEST_SNAPSHOT);
 }
 
 void service_submit(service *self, session *target, request *asked) {
+    METRICS.commands += asked->type == REQUEST_COMMAND;
+    target->audience->requests += is_attention(asked);
     scheduler_submit(self->registry->scheduler, target, asked);
+}
+
+bool service_parse(const service *self, const buffer *bytes, bool as_text, json_t **message,
+                   failure *why) {
+    *message = NULL;
+    if (bytes->failed)
+        return failure_no_memory(why);
+    bool ok = as_text ? (*message = wire_parse_json(bytes->data, bytes->size, why)) != NULL
+                      : wire_unpack(bytes->data, bytes->size, message, why);
+    if (!wire_is_deeper(*message, self->def.limits.depth))
+        return ok;
+    json_object_del(*message, "id");
+    return FAIL(why, FAILURE_INVALID, "the message nests more than %d deep (--max-depth)",
+                (int)self->def.limits.depth);
 }
 
 static void deliver_done(service *self, request *done) {
@@ -77,6 +129,12 @@ static void deliver_done(service *self, request *done) {
             service_delete(self, target);
         }
     }
+    if (is_attention(done)) {
+        target->audience->requests--;
+        target->audience->attended_at = target->audience->used_at = clock_seconds();
+    }
+    if (done->type == REQUEST_CHECKPOINT)
+        upkeep_saved(self, done);
     if (!done->ok && self->stopping)
         failure_set(&done->why, FAILURE_UNAVAILABLE, "the server is stopping");
     if (done->asker.data)
@@ -116,14 +174,24 @@ void service_deliver(service *self) {
     }
 }
 
-void service_tend(service *self) {
-    double now = clock_seconds();
-    for (size_t i = 0; i < self->registry->count; i++)
-        audience_tend(self->registry->sessions[i]->audience, now);
+bool service_reload(service *self, failure *why) {
+    if (!access_load(&self->access, why))
+        return false;
+    for (size_t i = 0; i < self->registry->count; i++) {
+        LIST_EACH (link, &self->registry->sessions[i]->audience->clients) {
+            websocket *client = CONTAINER_OF(link, websocket, link);
+            const char *ended = access_renew(&self->access, &client->grant);
+            if (ended)
+                websocket_close(client, CLOSE_POLICY, ended);
+        }
+    }
+    return true;
 }
 
 void service_stop(service *self) {
     self->stopping = true;
-    while (self->registry->count)
-        service_delete(self, self->registry->sessions[self->registry->count - 1]);
+    self->stopping_since = clock_seconds();
+    for (size_t i = 0; i < self->registry->count; i++)
+        audience_dismiss(self->registry->sessions[i]->audience, CLOSE_GOING_AWAY,
+                         "the server is stopping");
 }

@@ -2,25 +2,39 @@
  * websockets are both built on this. */
 #pragma once
 
-#include "session/registry.h"
+#include "base/address.h"
+#include "net/access.h"
 
-enum { SERVICE_MOST_MESSAGE_BYTES = 1 << 20 };
-
+/* What the flags say. Texts are NULL unless given. */
 typedef struct {
-    double stall_seconds;
-} service_limits;
-
-typedef struct {
-    registry *registry;
-    service_limits limits;
+    address listen;
+    sim_context_def backend;
     const char *device; /* the GPU's name; NULL on the CPU */
+    server_limits limits;
+    const char *tokens, *origins, *hosts, *tls_certificate, *tls_key, *state_folder;
+    double snapshot_seconds;
+    bool no_auth, demo;
+} service_def;
+
+typedef struct {
+    service_def def;
+    registry *registry;
+    access_list access;
     bool stopping;
+    double stopping_since;
+    size_t connections;
     size_t busy_connections; /* websockets, and HTTP requests that are not fully answered */
     uint64_t last_client;
+    size_t checkpoints, next_to_save; /* those that are under way, and where the search goes on */
+    double checkpoint_bytes;
 } service;
 
+/* Brings back what the state folder holds. */
+bool service_recover(service *self, failure *why);
+
 /* Adds a session, taking the definition, or finds the one that has that name and definition.
- * `opening`, a REQUEST_OPEN, comes back when the session is ready; on failure it is not used. */
+ * `opening`, a REQUEST_OPEN, comes back when the session is ready; on failure it is not used. One
+ * with a snapshot must add. */
 bool service_open(service *self, const char *name, wire_definition *definition, request *opening,
                   bool *created, failure *why);
 
@@ -29,12 +43,15 @@ request *service_delete(service *self, session *target);
 
 void service_submit(service *self, session *target, request *asked);
 
+/* One message in either encoding, within the limit on depth. Free `message` either way. */
+bool service_parse(const service *self, const buffer *bytes, bool as_text, json_t **message,
+                   failure *why);
+
 /* Hands out all that lanes and encoders have posted. */
 void service_deliver(service *self);
 
-/* Does what waits for time to pass. */
-enum { SERVICE_TEND_MS = 100 };
-void service_tend(service *self);
+/* Rereads the token file, and closes the websockets that it no longer allows. */
+bool service_reload(service *self, failure *why);
 
-/* Refuses new work from here on, and deletes every session. */
+/* Refuses new work from here on. Upkeep then saves and ends each session. */
 void service_stop(service *self);

@@ -1,9 +1,9 @@
 #include "net/websocket.h"
 
 #include "base/clock.h"
+#include "metrics.h"
 #include "net/audience.h"
 #include "net/messages.h"
-#include "wire/pack.h"
 
 #include <libwebsockets.h>
 #include <stdlib.h>
@@ -63,7 +63,7 @@ void websocket_dismiss(websocket *self, close_code code, const char *reason) {
         request *asked = CONTAINER_OF(link, request, asker.link);
         asked->asker.data = NULL;
         if (asked->command.op)
-            websocket_send(self, wire_error_message(&why, asked->command.id), asked->asker.as_text);
+            websocket_send(self, message_error(&why, asked->command.id), asked->asker.as_text);
     }
     websocket_close(self, code, reason);
 }
@@ -78,7 +78,7 @@ static void answer(request *done) {
     if (done->command.op)
         websocket_send(self,
                        done->ok ? message_reply(done->tick, done->command.id)
-                                : wire_error_message(&done->why, done->command.id),
+                                : message_error(&done->why, done->command.id),
                        done->asker.as_text);
     if (done->type == REQUEST_KEYFRAME && !done->ok)
         websocket_close(self, CLOSE_INTERNAL_ERROR, "the server could not make a keyframe");
@@ -103,14 +103,20 @@ static bool obey(websocket *self, wire_command *command, bool as_text, failure *
         websocket_offer(self, now);
         return true;
     }
+    const server_limits *limits = &self->service->def.limits;
+    if (!allowance_spend(&self->allowance, limits->command_rate, why) ||
+        (command->code > OP_LAST_OF_THE_CONNECTION &&
+         !access_allows(&self->grant, ROLE_CONTROL, command->op->name, why)))
+        return false;
     if (command->code == OP_PING) {
         websocket_send(self, message_reply(self->session->tick, command->id), as_text);
         return true;
     }
     /* A cancel gets one place more, since it is what frees the others. */
-    if (self->asked.count >= (size_t)SESSION_MOST_WAITING + (command->code == OP_CANCEL))
-        return FAIL(why, FAILURE_TOO_MANY, "%d commands await their replies, which is the limit",
-                    SESSION_MOST_WAITING);
+    if (self->asked.count >= (size_t)limits->waiting + (command->code == OP_CANCEL))
+        return FAIL(why, FAILURE_TOO_MANY,
+                    "%d commands await their replies, which is the limit (--max-waiting)",
+                    (int)limits->waiting);
     bool subscribes = command->code == OP_SUBSCRIBE;
     request *asked = request_create(subscribes ? REQUEST_KEYFRAME : REQUEST_COMMAND, self->number);
     if (!asked)
@@ -127,22 +133,18 @@ static bool obey(websocket *self, wire_command *command, bool as_text, failure *
 }
 
 static bool read_message(const websocket *self, bool as_text, json_t **message, failure *why) {
-    const buffer *in = &self->incoming;
     if (self->incoming_too_large)
-        return FAIL(why, FAILURE_TOO_LARGE, "the message is over the limit of %d bytes",
-                    SERVICE_MOST_MESSAGE_BYTES);
-    if (in->failed)
-        return failure_no_memory(why);
-    if (!as_text)
-        return wire_unpack(in->data, in->size, message, why);
-    *message = wire_parse_json(in->data, in->size, why);
-    return *message != NULL;
+        return FAIL(why, FAILURE_TOO_LARGE,
+                    "the message is over the limit of %d bytes (--max-message-bytes)",
+                    (int)self->service->def.limits.message_bytes);
+    return service_parse(self->service, &self->incoming, as_text, message, why);
 }
 
 void websocket_receive(websocket *self, const void *piece, size_t size) {
     if (!self->session)
         return;
-    self->incoming_too_large |= self->incoming.size + size > SERVICE_MOST_MESSAGE_BYTES;
+    self->incoming_too_large |=
+        self->incoming.size + size > (size_t)self->service->def.limits.message_bytes;
     if (!self->incoming_too_large)
         buffer_append(&self->incoming, piece, size);
     if (!lws_is_final_fragment(self->socket))
@@ -154,7 +156,7 @@ void websocket_receive(websocket *self, const void *piece, size_t size) {
     if (!read_message(self, as_text, &message, &why) ||
         !wire_read_command(self->session->definition.kind, message, &command, &why) ||
         !obey(self, &command, as_text, &why))
-        websocket_send(self, wire_error_message(&why, json_object_get(message, "id")), as_text);
+        websocket_send(self, message_error(&why, json_object_get(message, "id")), as_text);
     wire_command_free(&command);
     json_decref(message);
     if (self->incoming.capacity > KEPT_BUFFER_BYTES)
@@ -166,11 +168,15 @@ void websocket_receive(websocket *self, const void *piece, size_t size) {
 /* Starts on the next frame, or asks for the keyframe that the viewer needs in its place. */
 static bool take_frame(websocket *self, double now) {
     stream_tier before = self->feed.tier;
+    int64_t backlog = feed_backlog(&self->feed, self->session->audience);
     packet *frame = feed_take(&self->feed, self->session->audience, now);
     if (frame) {
+        METRICS.frames_sent++;
+        METRICS.bytes_sent += frame->size;
         outlet_begin_frame(&self->outlet, frame, !self->session->paused);
         return true;
     }
+    METRICS.frames_dropped += (uint64_t)backlog;
     request *asked = request_create(REQUEST_KEYFRAME, self->number);
     if (!asked)
         return false;
@@ -237,7 +243,8 @@ bool websocket_write(websocket *self) {
     return ok;
 }
 
-websocket *websocket_create(service *owner, struct lws *socket, session *target) {
+websocket *websocket_create(service *owner, struct lws *socket, session *target,
+                            const access_grant *grant) {
     websocket *self = malloc(sizeof *self);
     request *leaving = request_create(REQUEST_LEAVE, ++owner->last_client);
     if (!self || !leaving) {
@@ -250,11 +257,12 @@ websocket *websocket_create(service *owner, struct lws *socket, session *target)
                         .outlet.socket = socket,
                         .session = target,
                         .number = leaving->client,
-                        .leaving = leaving};
+                        .leaving = leaving,
+                        .grant = *grant};
     owner->busy_connections++;
     list_append(&target->audience->clients, &self->link);
-    websocket_send(
-        self, wire_with(message_session_info(owner, target), "type", json_string("hello")), false);
+    json_t *hello = wire_with(message_session_info(owner, target), "type", json_string("hello"));
+    websocket_send(self, wire_with(hello, "role", json_string(ROLE_NAMES[grant->role])), false);
     return self;
 }
 

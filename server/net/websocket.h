@@ -1,6 +1,7 @@
 /* One websocket: a client of one session. */
 #pragma once
 
+#include "net/allowance.h"
 #include "net/feed.h"
 #include "net/outlet.h"
 #include "net/service.h"
@@ -18,6 +19,7 @@ typedef struct {
     struct lws *socket;
     session *session; /* NULL once it is closing */
     uint64_t number;
+
     request *leaving; /* made in advance, so that its pointers always go when it does */
     list asked;       /* its requests that have not come back */
     feed feed;
@@ -27,10 +29,13 @@ typedef struct {
     bool awaits_room; /* lws will say when the socket can be written to */
     close_code close_code;
     const char *close_reason;
+    allowance allowance;
+    access_grant grant;
 } websocket;
 
 /* Says hello. NULL if there is no memory. */
-websocket *websocket_create(service *owner, struct lws *socket, session *target);
+websocket *websocket_create(service *owner, struct lws *socket, session *target,
+                            const access_grant *grant);
 
 /* When the socket has closed. */
 void websocket_destroy(websocket *self);

@@ -6,16 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    list_link link;
-    uint64_t client;
-    wire_command command;
-} scheduled;
-
-static scheduled *scheduled_of(list_link *link) {
-    return link ? CONTAINER_OF(link, scheduled, link) : NULL;
-}
-
 static void scheduled_destroy(scheduled *item) {
     wire_command_free(&item->command);
     free(item);
@@ -76,11 +66,7 @@ static bool can_advance(const session *self, failure *why) {
 
 /* `asked` is answered when the step is done. If it is NULL, a request that nobody waits for is
  * made to stand in. */
-static bool start_step(session *self, wire_command *command, request *asked, failure *why) {
-    if (!self->paused)
-        return FAIL(why, FAILURE_CONFLICT, "%s is running; pause it before a step", self->name);
-    if (!can_advance(self, why))
-        return false;
+static bool add_step(session *self, wire_command *command, request *asked, failure *why) {
     if (!asked) {
         asked = request_create(REQUEST_COMMAND, 0);
         if (!asked)
@@ -92,6 +78,16 @@ static bool start_step(session *self, wire_command *command, request *asked, fai
         self->last_tick_time = clock_seconds();
     list_append(&self->steps, &asked->notice.link);
     return true;
+}
+
+bool commands_resume_step(session *self, wire_command *command, failure *why) {
+    return add_step(self, command, NULL, why);
+}
+
+static bool start_step(session *self, wire_command *command, request *asked, failure *why) {
+    if (!self->paused)
+        return FAIL(why, FAILURE_CONFLICT, "%s is running; pause it before a step", self->name);
+    return can_advance(self, why) && add_step(self, command, asked, why);
 }
 
 static bool remove_named(session *self, sim_context *context, uint64_t client,
@@ -144,9 +140,6 @@ static bool schedule(session *self, uint64_t client, wire_command *command, fail
         return FAIL(why, FAILURE_INVALID,
                     "at is %" PRId64 ", which is past; the session is at tick %" PRId64,
                     command->at, (int64_t)self->tick);
-    if (self->scheduled.count == SESSION_MOST_WAITING)
-        return FAIL(why, FAILURE_TOO_MANY, "%d commands are waiting, which is the limit",
-                    SESSION_MOST_WAITING);
     scheduled *item = malloc(sizeof *item);
     if (!item)
         return failure_no_memory(why);
@@ -182,19 +175,57 @@ void commands_release_held(session *self) {
     list_splice(&self->requests, &self->held);
 }
 
+static bool acts_now(const session *self, const wire_command *command) {
+    return command->at == WIRE_AT_ONCE || command->at == self->tick;
+}
+
+bool commands_replay(session *self, sim_context *context, uint64_t client, wire_command *command,
+                     failure *why) {
+    if (command->code <= OP_LAST_OF_THE_CONNECTION)
+        return FAIL(why, FAILURE_INVALID, "%s is no command for a session", command->op->name);
+    return acts_now(self, command) ? apply(self, context, client, command, NULL, why)
+                                   : schedule(self, client, command, why);
+}
+
+static bool has_room(const session *self, const wire_command *command, failure *why) {
+    size_t waiting = !acts_now(self, command)   ? self->scheduled.count
+                     : command->code == OP_STEP ? self->steps.count
+                                                : 0;
+    return waiting < self->most_waiting ||
+           FAIL(why, FAILURE_TOO_MANY,
+                "%zu commands are waiting, which is the limit (--max-waiting)", self->most_waiting);
+}
+
+/* The journal's copy is made first, so that a command which cannot be stored changes nothing. */
+static bool prepare_record(session *self, const request *asked, request **record, failure *why) {
+    if (!self->kept.is_kept)
+        return true;
+    if (!keeping_is_whole(&self->kept, why))
+        return false;
+    *record = request_create(REQUEST_RECORD, asked->client);
+    if (!*record || !wire_copy_command(self->definition.kind, &asked->command, &(*record)->command))
+        return failure_no_memory(why);
+    (*record)->notice.session = self;
+    return true;
+}
+
 void commands_take(session *self, sim_context *context, request *asked) {
     if (must_wait(self, asked)) {
         list_append(&self->held, &asked->notice.link);
         return;
     }
     wire_command *command = &asked->command;
-    bool now = command->at == WIRE_AT_ONCE || command->at == self->tick;
     /* A step with `at` is answered at once like any other, even if its tick is this one. */
     bool answered_later = command->code == OP_STEP && command->at == WIRE_AT_ONCE;
+    request *record = NULL;
     failure why;
-    bool ok =
-        now ? apply(self, context, asked->client, command, answered_later ? asked : NULL, &why)
-            : schedule(self, asked->client, command, &why);
+    bool ok = has_room(self, command, &why) && prepare_record(self, asked, &record, &why) &&
+              (answered_later ? start_step(self, command, asked, &why)
+                              : commands_replay(self, context, asked->client, command, &why));
+    if (ok && record)
+        request_finish(record, self->tick, NULL);
+    else
+        request_destroy(record);
     if (!ok || !answered_later)
         request_finish(asked, self->tick, ok ? NULL : &why);
 }
@@ -219,13 +250,44 @@ void commands_after_tick(session *self, sim_context *context) {
     }
 }
 
-void commands_forget_client(session *self, uint64_t client) {
-    shows(self, sim_pointers_remove(&self->state->pointers, client, NULL));
+static bool is_websocket(uint64_t client) {
+    return client && !(client & SIM_ABSENT_OWNER);
+}
+
+bool commands_forget_websockets(session *self) {
+    const sim_pointers *pointers = &self->state->pointers;
+    bool any = false;
+    for (size_t i = pointers->count; i--;)
+        if (i < pointers->count && is_websocket(pointers->items[i].owner))
+            any |= commands_forget_client(self, pointers->items[i].owner);
+    LIST_EACH (link, &self->scheduled) {
+        scheduled *item = scheduled_of(link);
+        if (is_websocket(item->client) && item->command.code == OP_POINTER) {
+            list_remove(&self->scheduled, link);
+            scheduled_destroy(item);
+            any = true;
+        }
+    }
+    return any;
+}
+
+void commands_adopt_websockets(session *self) {
+    sim_pointers *pointers = &self->state->pointers;
+    for (size_t i = 0; i < pointers->count; i++)
+        pointers->items[i].owner |= pointers->items[i].owner ? SIM_ABSENT_OWNER : 0;
+    LIST_EACH (link, &self->scheduled) {
+        scheduled_of(link)->client |= scheduled_of(link)->client ? SIM_ABSENT_OWNER : 0;
+    }
+}
+
+bool commands_forget_client(session *self, uint64_t client) {
+    bool any = shows(self, sim_pointers_remove(&self->state->pointers, client, NULL));
     LIST_EACH (link, &self->scheduled) {
         scheduled *item = scheduled_of(link);
         if (item->client == client && item->command.code == OP_POINTER) {
             list_remove(&self->scheduled, link);
             scheduled_destroy(item);
+            any = true;
         }
     }
     LIST_EACH (link, &self->held) {
@@ -235,4 +297,5 @@ void commands_forget_client(session *self, uint64_t client) {
             request_finish(asked, self->tick, NULL);
         }
     }
+    return any;
 }

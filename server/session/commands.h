@@ -3,6 +3,16 @@
 
 #include "session/session.h"
 
+typedef struct {
+    list_link link;
+    uint64_t client;
+    wire_command command;
+} scheduled;
+
+static inline scheduled *scheduled_of(list_link *link) {
+    return link ? CONTAINER_OF(link, scheduled, link) : NULL;
+}
+
 /* Applies or schedules the request's command, and answers it; a `step` is answered when done. */
 void commands_take(session *self, sim_context *context, request *asked);
 
@@ -15,5 +25,17 @@ void commands_release_held(session *self);
 /* Drops what is scheduled, and ends the steps and what waits for them with `why`. */
 void commands_drop_waiting(session *self, const failure *why);
 
-/* Removes a websocket's pointers, and those that its waiting commands would place. */
-void commands_forget_client(session *self, uint64_t client);
+/* Applies or schedules a command that was accepted before. */
+bool commands_replay(session *self, sim_context *context, uint64_t client, wire_command *command,
+                     failure *why);
+
+/* Takes the arguments of a step that nobody waits for. */
+bool commands_resume_step(session *self, wire_command *command, failure *why);
+
+/* For a restored session, which has none of the original's websockets: see SIM_ABSENT_OWNER. */
+void commands_adopt_websockets(session *self);
+
+/* Each removes websockets' pointers, and those that their waiting commands would place, and
+ * returns whether there were any. */
+bool commands_forget_websockets(session *self);
+bool commands_forget_client(session *self, uint64_t client);

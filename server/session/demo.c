@@ -47,7 +47,7 @@ static bool time_work(sim_context *context, const wire_definition *definition, d
     return ok;
 }
 
-static bool fit(sim_context *context, const registry_limits *limits, const kind_preset *preset,
+static bool fit(sim_context *context, const server_limits *limits, const kind_preset *preset,
                 double share, wire_definition *definition, failure *why) {
     double work_seconds = 0;
     if (!define(preset, 1, definition, why) || !time_work(context, definition, &work_seconds, why))
@@ -102,8 +102,9 @@ bool demo_open(registry *all, demo_opener *open, void *data, failure *why) {
                  &definitions[i], why);
     sim_context_destroy(context);
     for (size_t i = 0; i < count; i++) {
-        ok = ok && open(data, presets[i]->name, &definitions[i], why) &&
-             send_commands(all, presets[i], why);
+        ok = ok && (registry_find(all, presets[i]->name, NULL) || /* from the state folder */
+                    (open(data, presets[i]->name, &definitions[i], why) &&
+                     send_commands(all, presets[i], why)));
         wire_definition_free(&definitions[i]);
     }
     if (!ok)

@@ -33,13 +33,18 @@ session *registry_find(const registry *all, const char *name, failure *why) {
 }
 
 static bool admit(const registry *all, sim_needs needs, failure *why) {
-    const registry_limits *limits = &all->def.limits;
+    const server_limits *limits = &all->def.limits;
     double most = (double)limits->memory;
     if (needs.particles > (double)limits->particles)
         return FAIL(why, FAILURE_TOO_LARGE,
                     "the session would hold %.0f particles, and the limit is %" PRId64
                     " (--max-particles); use a larger spacing or less liquid",
                     needs.particles, limits->particles);
+    if (needs.cells > (double)limits->cells)
+        return FAIL(why, FAILURE_TOO_LARGE,
+                    "the session would have %.0f cells, and the limit is %" PRId64
+                    " (--max-cells); use a coarser grid",
+                    needs.cells, limits->cells);
     if (needs.bytes > most)
         return FAIL(why, FAILURE_TOO_LARGE,
                     "the session would need %.0f MB of memory, and the limit is %.0f MB "
@@ -68,6 +73,9 @@ session *registry_add(registry *all, const char *name, wire_definition *definiti
     }
     added->outbox = &all->outbox;
     added->encoders = all->encoders;
+    added->keeper = all->keeper;
+    added->kept.is_kept = all->def.state_folder != NULL;
+    added->most_waiting = (size_t)all->def.limits.waiting;
     size_t at = position_of(all, name);
     memmove(all->sessions + at + 1, all->sessions + at, (all->count++ - at) * sizeof(session *));
     all->sessions[at] = added;
@@ -76,9 +84,36 @@ session *registry_add(registry *all, const char *name, wire_definition *definiti
     return added;
 }
 
-request *registry_remove(registry *all, session *target) {
+static void free_name(registry *all, const session *target) {
     size_t at = position_of(all, target->name);
     memmove(all->sessions + at, all->sessions + at + 1, (--all->count - at) * sizeof(session *));
+}
+
+void registry_discard(registry *all, session *target) {
+    free_name(all, target);
+    pthread_mutex_lock(&all->outbox.lock);
+    LIST_EACH (link, &all->outbox.notices) {
+        notice *item = CONTAINER_OF(link, notice, link);
+        if (item->session != target)
+            continue;
+        list_remove(&all->outbox.notices, link);
+        if (item->type == NOTICE_EVENT)
+            session_event_destroy((session_event *)item);
+        else
+            request_destroy((request *)item);
+    }
+    pthread_mutex_unlock(&all->outbox.lock);
+    registry_forget(all, target);
+}
+
+request *registry_remove(registry *all, session *target, bool erase) {
+    free_name(all, target);
+    /* At once, so that the files are gone before another session can take the name. */
+    if (erase && target->kept.is_kept) {
+        target->erasure->notice.session = target;
+        keeper_pass(all->keeper, target->erasure);
+        target->erasure = NULL;
+    }
     request *deletion = target->deletion;
     target->deletion = NULL;
     session_abandon(target);
@@ -109,6 +144,8 @@ registry *registry_create(const registry_def *def, failure *why) {
     if (!all->sessions)
         failure_no_memory(why);
     else
+        all->keeper = keeper_create(def->state_folder, def->backend.path, &all->outbox, why);
+    if (all->keeper)
         all->encoders = encoders_create(threads < LEAST_ENCODERS ? LEAST_ENCODERS : threads, why);
     if (all->encoders)
         all->scheduler = scheduler_create(&def->backend, (size_t)def->limits.sessions, why);
@@ -124,6 +161,7 @@ void registry_destroy(registry *all) {
         return;
     scheduler_destroy(all->scheduler);
     encoders_destroy(all->encoders);
+    keeper_destroy(all->keeper);
     free(all->sessions);
     free(all);
 }

@@ -1,19 +1,15 @@
 /* The sessions by name, within the server's limits. For the network thread. */
 #pragma once
 
+#include "bounds.h"
 #include "session/scheduler.h"
 
 typedef struct {
-    int64_t sessions;
-    int64_t particles; /* in one session */
-    int64_t memory;    /* bytes, in all sessions together */
-} registry_limits;
-
-typedef struct {
     sim_context_def backend;
-    registry_limits limits;
+    server_limits limits;
     void (*wake)(void *data); /* see outbox */
     void *wake_data;
+    const char *state_folder; /* NULL if nothing is kept */
 } registry_def;
 
 typedef struct {
@@ -21,6 +17,7 @@ typedef struct {
     outbox outbox;
     encoders *encoders;
     scheduler *scheduler;
+    keeper *keeper;
     session **sessions; /* sorted by name */
     size_t count;
     size_t alive;  /* with those whose deletion has not come back */
@@ -39,8 +36,12 @@ session *registry_find(const registry *all, const char *name, failure *why);
 session *registry_add(registry *all, const char *name, wire_definition *definition,
                       const sim_solver *solver, failure *why);
 
-/* Frees the name and sends the session its last request, which is returned. */
-request *registry_remove(registry *all, session *target);
+/* Frees the name and sends the session its last request, which is returned. Its files stay for the
+ * next start unless `erase`. */
+request *registry_remove(registry *all, session *target, bool erase);
+
+/* For a session that no lane has seen, and that has no state. */
+void registry_discard(registry *all, session *target);
 
 /* When that request has come back. */
 void registry_forget(registry *all, session *target);

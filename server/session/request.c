@@ -18,6 +18,7 @@ void request_destroy(request *asked) {
         return;
     wire_command_free(&asked->command);
     free(asked->values.values);
+    buffer_free(&asked->bytes);
     free(asked);
 }
 
@@ -26,7 +27,7 @@ void request_finish(request *asked, int64_t tick, const failure *why) {
     asked->tick = tick;
     if (why)
         asked->why = *why;
-    outbox_post(asked->notice.session->outbox, &asked->notice, NOTICE_DONE);
+    keeper_pass(asked->notice.session->keeper, asked);
 }
 
 void request_finish_all(list *requests, int64_t tick, const failure *why) {

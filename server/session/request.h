@@ -6,12 +6,20 @@
 #include "wire/request.h"
 
 typedef enum {
-    REQUEST_OPEN,     /* makes the state if there is none yet */
-    REQUEST_COMMAND,  /* `command` */
-    REQUEST_FIELD,    /* `field`, answered in `values` */
-    REQUEST_KEYFRAME, /* done once the last keyframe of the tier in `field` is of the present */
-    REQUEST_LEAVE,    /* `client` has gone */
-    REQUEST_DELETE,   /* the last notice that a session sends */
+    REQUEST_OPEN,    /* makes the state if there is none yet, from the snapshot in `bytes` if any */
+    REQUEST_COMMAND, /* `command` */
+    REQUEST_FIELD,   /* `field`, answered in `values` */
+    REQUEST_KEYFRAME,   /* done once the last keyframe of the tier in `field` is of the present */
+    REQUEST_SNAPSHOT,   /* answered in `bytes` */
+    REQUEST_CHECKPOINT, /* writes a snapshot to the state folder */
+    REQUEST_DOZE,       /* pauses a running session until its next command or viewer */
+    REQUEST_LEAVE,      /* `client` has gone */
+    REQUEST_DELETE,     /* the last notice that a session sends */
+
+    /* These go only to the keeper, and do not come back. */
+    REQUEST_RECORD, /* `command` has acted; without one, `client` has left, or all have for 0 */
+    REQUEST_MARK,   /* `tick` has been reached */
+    REQUEST_ERASE,
 } request_type;
 
 typedef struct request request;
@@ -36,6 +44,8 @@ struct request {
     failure why;
     int64_t tick;
     sim_field values;
+    buffer bytes;
+    int64_t generation, gaps; /* a checkpoint's; see keeping */
 };
 
 /* NULL if there is no memory. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "log.h"
+#include "metrics.h"
 #include "session/turn.h"
 #include "sim/cpu/pool.h"
 
@@ -196,6 +197,8 @@ static void run_real_time(lane *self) {
             due = next_due(due, now);
         if (self->held_count) {
             take_turn(self, tick);
+            if (tick)
+                metrics_add_tick(clock_seconds() - now, clock_seconds() > due);
             balance_real_time(lanes);
         } else if (now < due) {
             sleep_until(lanes, &lanes->real_time_wake, due);

@@ -4,25 +4,34 @@
 #include "log.h"
 #include "wire/describe.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* The most running time that a crash takes back. */
+static const double MARK_SECONDS = 1;
 
 session *session_create(const char *name, wire_definition *definition, const sim_solver *solver) {
     size_t params_size = definition->kind->params.size;
     session *self = malloc(sizeof *self);
     void *shown_params = malloc(params_size);
-    request *deletion = request_create(REQUEST_DELETE, 0);
-    if (!self || !shown_params || !deletion) {
+    request *deletion = request_create(REQUEST_DELETE, 0),
+            *erasure = request_create(REQUEST_ERASE, 0);
+    unsigned long long secret[2];
+    if (!self || !shown_params || !deletion || !erasure || getentropy(secret, sizeof secret) != 0) {
         free(self);
         free(shown_params);
         request_destroy(deletion);
+        request_destroy(erasure);
         return NULL;
     }
     *self = (session){.definition = *definition,
                       .solver = solver,
                       .needs = solver->measure(definition->params),
                       .deletion = deletion,
+                      .erasure = erasure,
                       .paused = definition->paused,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .shown_params = memcpy(shown_params, definition->params, params_size),
@@ -30,6 +39,7 @@ session *session_create(const char *name, wire_definition *definition, const sim
                       .jumped = true};
     self->work = self->needs.work;
     snprintf(self->name, sizeof self->name, "%s", name);
+    snprintf(self->secret, sizeof self->secret, "%016llx%016llx", secret[0], secret[1]);
     *definition = (wire_definition){0};
     return self;
 }
@@ -37,6 +47,7 @@ session *session_create(const char *name, wire_definition *definition, const sim
 void session_destroy(session *self) {
     stream_free(&self->stream);
     request_destroy(self->deletion);
+    request_destroy(self->erasure);
     wire_definition_free(&self->definition);
     free(self->shown_params);
     free(self);
@@ -103,4 +114,26 @@ void session_set_paused(session *self, bool paused) {
     self->tick_interval = 0;
     self->due = self->last_tick_time = clock_seconds();
     session_announce(self, paused ? "paused" : "resumed", NULL, NULL);
+}
+
+static bool tell_keeper(session *self, request_type type, uint64_t client) {
+    request *note = request_create(type, client);
+    if (!note)
+        return false;
+    note->notice.session = self;
+    request_finish(note, self->tick, NULL);
+    return true;
+}
+
+void session_record_leaving(session *self, uint64_t client) {
+    if (self->kept.is_kept && !tell_keeper(self, REQUEST_RECORD, client)) {
+        self->kept.error = ENOMEM;
+        self->kept.gaps++;
+    }
+}
+
+void session_mark_tick(session *self, double now) {
+    if (self->kept.is_kept && now > self->last_mark_time + MARK_SECONDS &&
+        tell_keeper(self, REQUEST_MARK, 0))
+        self->last_mark_time = now;
 }

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "session/request.h"
+#include "session/store/keeper.h"
 #include "session/stream.h"
 
 #include <stdatomic.h>
 
 #define SESSION_TICK_SECONDS (1.0 / KIND_TICKS_PER_SECOND)
-
-enum { SESSION_MOST_WAITING = 8192 };
 
 typedef enum { PLACE_IDLE, PLACE_QUEUED, PLACE_BACKGROUND, PLACE_REAL_TIME } session_place;
 
@@ -20,16 +19,22 @@ struct session {
     sim_needs needs; /* as defined */
     outbox *outbox;
     encoders *encoders;
+    keeper *keeper;
+    size_t most_waiting;
+    char
+        secret[FOLDER_SECRET_SIZE]; /* tells it from others that had its name; signs guest tokens */
 
     /* The network thread's. */
     struct audience *audience;
     request *deletion; /* made in advance, so that deleting cannot fail; NULL once it is sent */
+    request *erasure;  /* the same for its files */
     bool opened;
 
     /* Written by one side and read by the other. */
     atomic_uint watched;   /* the tiers that have viewers */
     atomic_bool held_back; /* a step waits for a steady viewer */
     atomic_bool paused, real_time;
+    atomic_bool dozing; /* paused only because nobody was there */
     _Atomic int64_t tick;
     _Atomic double step_seconds, tick_interval; /* smoothed; 0 until measured */
     pthread_mutex_t lock;                       /* for the next two, and to set `state` */
@@ -51,6 +56,7 @@ struct session {
     list scheduled;         /* by tick, then by arrival */
     list keyframe_requests; /* to be answered with the next frame */
     request *ending;        /* the deletion, once it has been served */
+    bool was_opened;        /* a REQUEST_OPEN has been served */
     bool changed;           /* viewers would see something new */
     bool jumped;            /* and it does not follow from what they saw */
     bool unsampled;         /* the state has moved on since the last sample */
@@ -59,9 +65,10 @@ struct session {
     double work;            /* of a tick, with the live parameters */
     double served_seconds;  /* on requests, since the last tick */
     double chore_seconds;   /* the same for each tick, smoothed */
-    double due, last_tick_time;
+    double due, last_tick_time, last_mark_time;
 
     stream stream;
+    keeping kept;
 };
 
 typedef struct {
@@ -99,6 +106,12 @@ void session_announce(session *self, const char *name, const failure *why, wire_
 void session_show_params(session *self);
 
 void session_set_paused(session *self, bool paused);
+
+/* For the journal: a client has gone and taken something with it. 0 stands for all of them. */
+void session_record_leaving(session *self, uint64_t client);
+
+/* Tells the journal the tick, now and then. */
+void session_mark_tick(session *self, double now);
 
 static inline bool session_ticks(const session *self) {
     return !self->paused || self->steps.count;

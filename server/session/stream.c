@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "log.h"
+#include "metrics.h"
 #include "session/session.h"
 #include "wire/pack.h"
 
@@ -144,7 +145,10 @@ static void *encode_until_stopped(void *argument) {
         }
         session *owner = CONTAINER_OF(job, session, stream.link);
         pthread_mutex_unlock(&workers->lock);
+        double start = clock_seconds();
         run_job(owner);
+        metrics_add_time(&metrics_of_kind(owner->definition.kind)->encode, clock_seconds() - start,
+                         1);
         pthread_mutex_lock(&workers->lock);
         owner->stream.busy = false;
         pthread_cond_broadcast(&workers->progress);

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "log.h"
+#include "metrics.h"
 #include "session/commands.h"
 #include "session/publish.h"
+#include "session/store/snapshot.h"
 
 #include <math.h>
 
@@ -25,13 +27,41 @@ static void set_state(session *self, sim_state *state) {
     pthread_mutex_unlock(&self->lock);
 }
 
+static void destroy_state(const turn_tools *tools, session *self) {
+    sim_state *state = self->state;
+    set_state(self, NULL);
+    sim_destroy(tools->context, state);
+}
+
+bool turn_make_state(const turn_tools *tools, session *self, const buffer *snapshot,
+                     bool is_foreign, failure *why) {
+    set_state(self, sim_create(tools->context, self->solver, self->definition.params, why));
+    if (self->state && snapshot->size && !snapshot_restore(self, tools->context, snapshot, why)) {
+        commands_drop_waiting(self, why);
+        destroy_state(tools, self);
+    }
+    if (self->state && is_foreign)
+        commands_adopt_websockets(self);
+    return self->state != NULL;
+}
+
+/* Whoever asks for a session that has failed to open hears the same. */
 static void open_state(const turn_tools *tools, session *self, request *asked) {
     failure why;
-    if (!self->state) {
-        set_state(self, sim_create(tools->context, self->solver, self->definition.params, &why));
+    failure_set(&why, FAILURE_UNAVAILABLE, "%s could not be created", self->name);
+    if (!self->state && !self->was_opened)
+        turn_make_state(tools, self, &asked->bytes, true, &why);
+    if (!self->was_opened)
         self->due = self->last_tick_time = clock_seconds();
-    }
+    self->was_opened = true;
     request_finish(asked, self->tick, self->state ? NULL : &why);
+}
+
+static void set_dozing(session *self, bool dozing) {
+    if (dozing ? !session_is_running(self) : !self->dozing)
+        return;
+    self->dozing = dozing;
+    session_set_paused(self, dozing);
 }
 
 static void close_state(const turn_tools *tools, session *self) {
@@ -41,9 +71,7 @@ static void close_state(const turn_tools *tools, session *self) {
     request_finish_all(&self->requests, self->tick, &why);
     request_finish_all(&self->keyframe_requests, self->tick, &why);
     stream_wait(self, false);
-    sim_state *state = self->state;
-    set_state(self, NULL);
-    sim_destroy(tools->context, state);
+    destroy_state(tools, self);
 }
 
 static void serve_one(const turn_tools *tools, session *self, request *asked) {
@@ -54,15 +82,24 @@ static void serve_one(const turn_tools *tools, session *self, request *asked) {
         failure_set(&why, FAILURE_NOT_FOUND, "%s could not be created", self->name);
         request_finish(asked, self->tick, &why);
     } else if (asked->type == REQUEST_COMMAND) {
+        set_dozing(self, false);
         commands_take(self, tools->context, asked);
     } else if (asked->type == REQUEST_KEYFRAME) {
+        set_dozing(self, false);
         list_append(&self->keyframe_requests, &asked->notice.link);
     } else if (asked->type == REQUEST_FIELD) {
         bool ok = self->solver->read_field(tools->context, self->state, asked->field,
                                            &asked->values, &why);
         request_finish(asked, self->tick, ok ? NULL : &why);
+    } else if (asked->type == REQUEST_SNAPSHOT || asked->type == REQUEST_CHECKPOINT) {
+        bool ok = snapshot_draft(self, tools->context, &asked->bytes, &why);
+        request_finish(asked, self->tick, ok ? NULL : &why);
+    } else if (asked->type == REQUEST_DOZE) {
+        set_dozing(self, !self->watched);
+        request_finish(asked, self->tick, NULL);
     } else {
-        commands_forget_client(self, asked->client);
+        if (commands_forget_client(self, asked->client))
+            session_record_leaving(self, asked->client);
         request_finish(asked, self->tick, NULL);
     }
 }
@@ -121,6 +158,7 @@ static void tick_one_kind(const turn_tools *tools, session **batch, size_t count
     double start = clock_seconds();
     bool ok = sim_step(tools->context, tools->states, count, &why);
     double now = clock_seconds();
+    metrics_add_time(&metrics_of_kind(batch[0]->definition.kind)->step, now - start, count);
     for (size_t i = 0; i < count; i++) {
         session *self = batch[i];
         if (sim_is_abandoned(self->state))
@@ -135,6 +173,7 @@ static void tick_one_kind(const turn_tools *tools, session **batch, size_t count
         if (!ok || self->state->diverged)
             stop_on_failure(self, &why);
         commands_after_tick(self, tools->context);
+        session_mark_tick(self, now);
         if (self->paused && !self->steps.count)
             self->tick_interval = 0;
     }

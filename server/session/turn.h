@@ -9,6 +9,11 @@ typedef struct {
     sim_state **states; /* scratch, as long as the longest batch */
 } turn_tools;
 
+/* From the definition, and from the snapshot unless that is empty. A snapshot that `is_foreign` was
+ * taken of another session. On failure the session has no state. */
+bool turn_make_state(const turn_tools *tools, session *self, const buffer *snapshot,
+                     bool is_foreign, failure *why);
+
 /* Serves `requests`, which must not be empty, in order and for a short while. */
 void turn_serve(const turn_tools *tools, session *self);
 

@@ -1,11 +1,12 @@
 sim_sources = files(
-  'context.c', 'pointers.c', 'registry.c', 'self_test.c', 'sim.c', 'cpu/batch.c', 'cpu/pool.c',
+  'archive.c', 'context.c', 'pointers.c', 'registry.c', 'self_test.c', 'sim.c',
+  'cpu/batch.c', 'cpu/pool.c',
   'grid/cpu.c', 'grid/output.c', 'grid/state.c',
   'pool/drop.c', 'pool/solver.c', 'pool/start.c', 'pool/tick.c',
   'smear/output.c', 'smear/solver.c', 'smear/tick.c',
-  'pbf/cpu.c', 'pbf/fields.c', 'pbf/model.c', 'pbf/solver.c',
-  'spring/cpu.c', 'spring/drink.c', 'spring/grid.c', 'spring/model.c', 'spring/ops.c',
-  'spring/output.c', 'spring/solver.c',
+  'pbf/archive.c', 'pbf/cpu.c', 'pbf/fields.c', 'pbf/model.c', 'pbf/solver.c',
+  'spring/archive.c', 'spring/cpu.c', 'spring/drink.c', 'spring/grid.c', 'spring/model.c',
+  'spring/ops.c', 'spring/output.c', 'spring/solver.c',
 )
 avx2_sources = files(
   'pbf/avx2.c', 'pbf/avx2_neighbours.c', 'pool/avx2.c', 'smear/avx2.c', 'spring/avx2.c',

@@ -32,11 +32,16 @@ bool sim_pointers_place(sim_pointers *pointers, uint64_t owner, const pointer_ar
     return true;
 }
 
+static bool is_absent(const sim_pointer *pointer, const char *name) {
+    return pointer->owner & SIM_ABSENT_OWNER && !strcmp(pointer->name, name);
+}
+
 bool sim_pointers_remove(sim_pointers *pointers, uint64_t owner, const char *name) {
     size_t before = pointers->count;
     pointers->count = 0;
     for (size_t i = 0; i < before; i++)
-        if (!matches(&pointers->items[i], owner, name))
+        if (!matches(&pointers->items[i], owner, name) &&
+            !(name && !owner && is_absent(&pointers->items[i], name)))
             pointers->items[pointers->count++] = pointers->items[i];
     return pointers->count < before;
 }
@@ -44,4 +49,18 @@ bool sim_pointers_remove(sim_pointers *pointers, uint64_t owner, const char *nam
 void sim_pointers_arrive(sim_pointers *pointers) {
     for (size_t i = 0; i < pointers->count; i++)
         memcpy(pointers->items[i].from, pointers->items[i].to, sizeof pointers->items[i].from);
+}
+
+void sim_pointers_archive(sim_pointers *pointers, sim_archive *archive) {
+    pointers->count = (size_t)archive_integer(archive, "pointers", (int64_t)pointers->count, 0,
+                                              SIM_MOST_POINTERS);
+    for (sim_pointer *each = pointers->items; each < pointers->items + pointers->count; each++) {
+        archive_name(archive, "pointer.name", each->name);
+        each->owner =
+            (uint64_t)archive_integer(archive, "pointer.owner", (int64_t)each->owner, 0, INT64_MAX);
+        archive_floats(archive, "pointer.from", each->from, 3, -POINTER_FARTHEST, POINTER_FARTHEST);
+        archive_floats(archive, "pointer.to", each->to, 3, -POINTER_FARTHEST, POINTER_FARTHEST);
+        archive_floats(archive, "pointer.radius", &each->radius, 1, POINTER_SMALLEST,
+                       POINTER_LARGEST);
+    }
 }

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "kinds/common.h"
+#include "sim/archive.h"
 
 enum { SIM_MOST_POINTERS = 64 };
+
+/* Set in an owner that was a websocket of the session from which this one was restored. The session
+ * may remove such pointers. */
+#define SIM_ABSENT_OWNER ((uint64_t)1 << 62)
 
 typedef struct {
     char name[TEXT_NAME_SIZE];
@@ -28,5 +33,7 @@ bool sim_pointers_remove(sim_pointers *pointers, uint64_t owner, const char *nam
 
 /* Ends a tick's sweeps. */
 void sim_pointers_arrive(sim_pointers *pointers);
+
+void sim_pointers_archive(sim_pointers *pointers, sim_archive *archive);
 
 C_LINKAGE_END

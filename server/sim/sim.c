@@ -40,6 +40,14 @@ bool sim_reset(sim_context *context, sim_state *state, const void *params, failu
     return true;
 }
 
+/* What has diverged can only be reset, so its values are left out. */
+void sim_archive_state(sim_context *context, sim_state *state, sim_archive *archive) {
+    sim_pointers_archive(&state->pointers, archive);
+    state->diverged = archive_integer(archive, "diverged", state->diverged, false, true);
+    if (!state->diverged)
+        state->solver->archive(context, state, archive);
+}
+
 bool sim_step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
     if (count && !states[0]->solver->step(context, states, count, why))
         return false;

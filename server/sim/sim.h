@@ -6,6 +6,7 @@
 
 #include "codec/sample.h"
 #include "kinds/kind.h"
+#include "sim/archive.h"
 #include "sim/pointers.h"
 
 C_LINKAGE_BEGIN
@@ -70,6 +71,8 @@ struct sim_solver {
     bool (*sample)(sim_context *context, sim_state *const *states, size_t count, failure *why);
     bool (*read_field)(sim_context *context, sim_state *state, size_t field, sim_field *out,
                        failure *why);
+    /* Writes all that outlasts a tick, or reads it into a state that has just been made. */
+    void (*archive)(sim_context *context, sim_state *state, sim_archive *archive);
     /* Changes the table's defaults into a tiny scene that uses every stage. */
     void (*make_tiny)(void *params);
     float tiny_pointer[4]; /* where a pointer starts to cross that scene, and its radius */
@@ -116,6 +119,9 @@ void sim_destroy(sim_context *context, sim_state *state);
 
 /* Back to the state that sim_create made from `params`. */
 bool sim_reset(sim_context *context, sim_state *state, const void *params, failure *why);
+
+/* All of a state but its parameters. One that failed to be read is fit only to be destroyed. */
+void sim_archive_state(sim_context *context, sim_state *state, sim_archive *archive);
 
 /* One tick of a batch of states of one solver. */
 bool sim_step(sim_context *context, sim_state *const *states, size_t count, failure *why);

@@ -4,6 +4,7 @@ fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 foreach name, how : {
   'frames': {'needs': base_dep},
   'recording': {'needs': [recording_dep, zlib]},
+  'snapshot': {'needs': [sessions_dep, sim_dep]},
   'json': {'needs': [wire_dep, sim_dep], 'source': 'commands.c', 'flags': '-DFUZZ_JSON=1'},
   'msgpack': {'needs': [wire_dep, sim_dep], 'source': 'commands.c', 'flags': '-DFUZZ_JSON=0'},
 }

@@ -8,4 +8,8 @@ python_tests += {
   'service/test_rates.py': 'threaded',
   'service/test_lanes.py': 'threaded',
   'service/test_process.py': [],
+  'service/test_access.py': [],
+  'service/test_limits.py': [],
+  'service/test_snapshots.py': [],
+  'service/test_state_folder.py': 'threaded',
 }

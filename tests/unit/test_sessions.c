@@ -111,7 +111,10 @@ static int set_up(void **fixture) {
     spoiling_solver.apply = spoil;
     events[0] = 0;
     failure why;
-    registry_def def = {{sim_best_cpu_path(), 2, false, false}, {8, 10000, 1 << 30}, wake, &woken};
+    registry_def def = {{sim_best_cpu_path(), 2, false, false},
+                        {.sessions = 8, .particles = 10000, .memory = 1 << 30, .waiting = 64},
+                        wake,
+                        &woken};
     all = sem_init(&woken, 0, 0) == 0 ? registry_create(&def, &why) : NULL;
     return !all;
 }
@@ -120,7 +123,7 @@ static int tear_down(void **fixture) {
     (void)fixture;
     while (all->count) {
         session *target = all->sessions[0];
-        await(registry_remove(all, target));
+        await(registry_remove(all, target, true));
         registry_forget(all, target);
     }
     registry_destroy(all);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool add_memory(sim_context *context, grid_state *state, size_t size, void **memory,
                        failure *why) {
@@ -140,4 +141,28 @@ bool grid_read(sim_context *context, grid_shape shape, const float *plane, int32
 bool grid_write(sim_context *context, float *plane, const grid_patch *patch, failure *why) {
     return sim_copy(context, plane + grid_at(patch->shape, 0, patch->first), patch->values,
                     patch_bytes(patch), why);
+}
+
+void grid_archive(sim_context *context, sim_archive *archive, const char *name, grid_shape shape,
+                  float *plane, float *twin, double least) {
+    if (archive->failed)
+        return;
+    grid_patch patch = {0};
+    size_t row = (size_t)shape.nx, count = row * (size_t)shape.nz;
+    float *cells = malloc(count * sizeof *cells);
+    bool ok = cells ? grid_read(context, shape, plane, 0, shape.nz, &patch, &archive->why)
+                    : failure_no_memory(&archive->why);
+    archive_note(archive, ok);
+    for (int32_t z = 0; ok && z < shape.nz; z++)
+        memcpy(cells + row * (size_t)z, grid_patch_at(&patch, 0, z), row * sizeof *cells);
+    if (ok)
+        archive_floats(archive, name, cells, count, least, ARCHIVE_HUGE);
+    if (ok && archive_reads(archive)) {
+        for (int32_t z = 0; z < shape.nz; z++)
+            memcpy(grid_patch_at(&patch, 0, z), cells + row * (size_t)z, row * sizeof *cells);
+        archive_note(archive, grid_write(context, plane, &patch, &archive->why) &&
+                                  (!twin || grid_write(context, twin, &patch, &archive->why)));
+    }
+    free(cells);
+    free(patch.values);
 }

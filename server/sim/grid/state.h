@@ -109,6 +109,13 @@ static inline float *grid_patch_at(const grid_patch *patch, int32_t x, int32_t z
     return patch->values + (ptrdiff_t)(z - patch->first) * patch->shape.stride + x;
 }
 
+/* A plane's cells, which lie from `least` up. Reading also fills `twin`, unless that is NULL. */
+void grid_archive(sim_context *context, sim_archive *archive, const char *name, grid_shape shape,
+                  float *plane, float *twin, double least);
+
+/* A depth or a height can be a rounding below zero. */
+#define GRID_LEAST_HEIGHT (-1e-3)
+
 /* The cells along an axis whose centres may lie from `low` to `high`, in metres. */
 void grid_cells_between(const grid_job *job, int axis, double low, double high, int32_t *first,
                         int32_t *end);

@@ -155,5 +155,6 @@ const sim_solver PBF_SOLVER = {
     .step = step,
     .sample = sample,
     .read_field = pbf_read_field,
+    .archive = pbf_archive,
     .make_tiny = make_tiny,
 };

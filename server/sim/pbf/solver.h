@@ -52,6 +52,8 @@ static inline double pbf_unit(const pbf_params *params) {
 /* The stream's step in metres. */
 float pbf_quantum(const pbf_params *params);
 
+void pbf_archive(sim_context *context, sim_state *base, sim_archive *archive);
+
 bool pbf_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
                     failure *why);
 

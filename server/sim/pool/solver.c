@@ -95,6 +95,25 @@ static bool read_field(sim_context *context, sim_state *base, size_t field, sim_
            grid_accumulate(context, &job->grid, job->depth, out->values, why);
 }
 
+/* The bed and the level follow from the definition. */
+static void archive_pool(sim_context *context, sim_state *base, sim_archive *archive) {
+    static const char *const NAMES[2][2] = {{"velocity.x", "flux.x"}, {"velocity.z", "flux.z"}};
+    pool_state *state = (pool_state *)base;
+    const pool_job *job = &state->job;
+    grid_shape shape = job->grid.shapes[GRID_CELLS];
+    state->ticks = (uint64_t)archive_integer(archive, "ticks", (int64_t)state->ticks, 0, INT64_MAX);
+    archive_double(archive, "deepest", &state->deepest, 0, ARCHIVE_HUGE);
+    archive_double(archive, "fastest", &state->fastest, 0, ARCHIVE_HUGE);
+    grid_archive(context, archive, "depth", shape, job->depth, NULL, GRID_LEAST_HEIGHT);
+    grid_archive(context, archive, "pressure", shape, job->pressure[0], NULL, -ARCHIVE_HUGE);
+    for (int axis = 0; axis < 2; axis++) {
+        grid_archive(context, archive, NAMES[axis][0], shape, job->faces[0].velocity[axis], NULL,
+                     -ARCHIVE_HUGE);
+        grid_archive(context, archive, NAMES[axis][1], shape, job->faces[0].flux[axis], NULL,
+                     -ARCHIVE_HUGE);
+    }
+}
+
 static void make_tiny(void *values) {
     pool_params *params = values;
     params->map.size[0] = 8;
@@ -116,6 +135,7 @@ const sim_solver POOL_SOLVER = {
     .step = pool_step,
     .sample = sample,
     .read_field = read_field,
+    .archive = archive_pool,
     .make_tiny = make_tiny,
     .tiny_pointer = {5, 0.2f, 0.4f, 0.1f},
 };

@@ -195,6 +195,29 @@ static bool reset(sim_context *context, sim_state *base, failure *why) {
     return ok;
 }
 
+/* A palette only grows, so the planes that the definition's blobs filled are all replaced. */
+static void archive_smear(sim_context *context, sim_state *base, sim_archive *archive) {
+    smear_state *state = (smear_state *)base;
+    smear_palette *palette = &state->palette;
+    const smear_job *job = &state->job;
+    grid_shape cells = job->grid.shapes[GRID_CELLS], coarse = job->grid.shapes[GRID_COARSE];
+    archive_double(archive, "fastest", &state->fastest, 0, ARCHIVE_HUGE);
+    archive_double(archive, "pressing", &state->pressing, -ARCHIVE_HUGE, ARCHIVE_HUGE);
+    state->ticks_to_rest =
+        archive_integer(archive, "ticks_to_rest", state->ticks_to_rest, 0, SMEAR_SETTLING_TICKS);
+    palette->count =
+        archive_integer(archive, "colors", palette->count, palette->count, SMEAR_MOST_COLORS);
+    for (int64_t k = 0; k < palette->count; k++) {
+        palette->colors[k] = archive_integer(archive, "color", palette->colors[k], 0, 0xffffff);
+        grid_archive(context, archive, "height", cells, job->height[0][k], job->height[1][k],
+                     GRID_LEAST_HEIGHT);
+        grid_archive(context, archive, "stain", cells, job->stain[k], NULL, 0);
+    }
+    grid_archive(context, archive, "total", cells, job->total[0], job->total[1], GRID_LEAST_HEIGHT);
+    grid_archive(context, archive, "velocity.x", coarse, job->velocity[0], NULL, -ARCHIVE_HUGE);
+    grid_archive(context, archive, "velocity.z", coarse, job->velocity[1], NULL, -ARCHIVE_HUGE);
+}
+
 static void make_tiny(void *values) {
     smear_params *params = values;
     params->map.size[1] = 0.02;
@@ -211,6 +234,7 @@ const sim_solver SMEAR_SOLVER = {
     .step = smear_step,
     .sample = smear_sample,
     .read_field = smear_read_field,
+    .archive = archive_smear,
     .make_tiny = make_tiny,
     .tiny_pointer = {0.097f, 0, 0.01f, 0.002f},
 };

@@ -84,5 +84,6 @@ const sim_solver SPRING_SOLVER = {
     .step = step,
     .sample = spring_sample,
     .read_field = spring_read_field,
+    .archive = spring_archive,
     .make_tiny = make_tiny,
 };

@@ -75,6 +75,9 @@ bool spring_apply(sim_context *context, sim_state *base, const kind_op *op, cons
                   failure *why);
 bool spring_remove(sim_context *context, sim_state *base, const char *name, failure *why);
 
+/* archive.c */
+void spring_archive(sim_context *context, sim_state *base, sim_archive *archive);
+
 /* output.c */
 bool spring_sample(sim_context *context, sim_state *const *states, size_t count, failure *why);
 bool spring_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,

@@ -1,0 +1,7 @@
+/* /metrics, in Prometheus's text format. No label holds a user's text. */
+#pragma once
+
+#include "net/service.h"
+
+/* A lack of memory shows in `out`. */
+void exposition_write(const service *self, buffer *out);

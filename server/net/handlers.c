@@ -1,0 +1,208 @@
+#include "net/handlers.h"
+
+#include "net/exposition.h"
+#include "net/messages.h"
+#include "session/store/snapshot.h"
+#include "wire/npy.h"
+
+#include <string.h>
+
+static bool answered_with_error(request *done) {
+    if (!done->ok)
+        http_respond_error(done->asker.data, &done->why, done->command.id);
+    return !done->ok;
+}
+
+static bool respond_text(http_exchange *exchange, const char *text) {
+    buffer_append(&exchange->response, text, strlen(text));
+    http_respond(exchange, 200, "text/plain; charset=utf-8");
+    return true;
+}
+
+bool handle_get_root(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    return respond_text(exchange, "Decant " DECANT_VERSION ". Watch a session with decant-view. "
+                                  "/v1/sessions lists them, and /v1/info says what can be made.\n");
+}
+
+bool handle_get_health(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    return respond_text(exchange, "ok\n");
+}
+
+bool handle_get_metrics(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    exposition_write(exchange->service, &exchange->response);
+    http_respond(exchange, 200, "text/plain; version=0.0.4; charset=utf-8");
+    return true;
+}
+
+bool handle_get_info(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    http_respond_json(exchange, 200, message_server_info(exchange->service));
+    return true;
+}
+
+bool handle_get_clock(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    http_respond_json(exchange, 200, json_pack("{sI}", "time", (json_int_t)stream_clock()));
+    return true;
+}
+
+bool handle_get_sessions(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match, (void)why;
+    http_respond_json(exchange, 200, message_session_list(exchange->service));
+    return true;
+}
+
+bool handle_get_session(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)why;
+    http_respond_json(exchange, 200, message_session_info(exchange->service, match->session));
+    return true;
+}
+
+static json_t *read_body(const http_exchange *exchange, failure *why) {
+    json_t *body = NULL;
+    if (!exchange->body_size)
+        failure_set(why, FAILURE_INVALID, "the body is empty; it must be a JSON object");
+    else if (service_parse(exchange->service, &exchange->body, true, &body, why))
+        return body;
+    json_decref(body);
+    return NULL;
+}
+
+static void answer_open(request *done) {
+    http_exchange *exchange = done->asker.data;
+    if (!answered_with_error(done))
+        http_respond_json(exchange, exchange->created ? 201 : 200,
+                          message_session_info(exchange->service, done->notice.session));
+}
+
+/* Takes the definition and the snapshot. */
+static bool open_session(http_exchange *exchange, const char *name, wire_definition *definition,
+                         buffer *snapshot, failure *why) {
+    request *opening = request_create(REQUEST_OPEN, 0);
+    if (opening) {
+        opening->bytes = *snapshot;
+        *snapshot = (buffer){0};
+    }
+    bool ok =
+        (opening || failure_no_memory(why)) &&
+        (text_is_name(name) ||
+         FAIL(why, FAILURE_INVALID, "the name is \"%.80s\"; it must be " TEXT_NAME_RULE, name)) &&
+        service_open(exchange->service, name, definition, opening, &exchange->created, why);
+    if (ok)
+        http_await(exchange, opening, answer_open);
+    else
+        request_destroy(opening);
+    wire_definition_free(definition);
+    return ok;
+}
+
+bool handle_put_session(http_exchange *exchange, const route_match *match, failure *why) {
+    json_t *body = read_body(exchange, why);
+    wire_definition definition;
+    bool ok = body && wire_read_definition(body, &definition, why);
+    json_decref(body);
+    return ok && open_session(exchange, match->words[0], &definition, &(buffer){0}, why);
+}
+
+static void answer_delete(request *done) {
+    if (!answered_with_error(done))
+        http_respond(done->asker.data, 204, NULL);
+}
+
+bool handle_delete_session(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)why;
+    http_await(exchange, service_delete(exchange->service, match->session), answer_delete);
+    return true;
+}
+
+static void answer_command(request *done) {
+    if (!answered_with_error(done))
+        http_respond_json(done->asker.data, 200, message_reply(done->tick, done->command.id));
+}
+
+bool handle_post_command(http_exchange *exchange, const route_match *match, failure *why) {
+    request *asked = request_create(REQUEST_COMMAND, 0);
+    if (!asked)
+        return failure_no_memory(why);
+    wire_command *command = &asked->command;
+    json_t *body = read_body(exchange, why);
+    bool ok = body && wire_read_command(match->session->definition.kind, body, command, why) &&
+              allowance_spend(exchange->allowance, exchange->service->def.limits.command_rate, why);
+    json_decref(body);
+    if (ok && command->code > OP_LAST_OF_THE_CONNECTION) {
+        http_await(exchange, asked, answer_command);
+        service_submit(exchange->service, match->session, asked);
+        return true;
+    }
+    if (ok && command->code != OP_PING)
+        ok = FAIL(why, FAILURE_INVALID, "%s needs a websocket; upgrade on /v1/sessions/%s",
+                  command->op->name, match->session->name);
+    if (ok)
+        http_respond_json(exchange, 200, message_reply(match->session->tick, command->id));
+    else
+        http_respond_error(exchange, why, command->id);
+    request_destroy(asked);
+    return true;
+}
+
+static void answer_field(request *done) {
+    http_exchange *exchange = done->asker.data;
+    if (answered_with_error(done))
+        return;
+    npy_write_header(done->values.shape, done->values.rank, &exchange->response);
+    exchange->attachment = done->values.values;
+    exchange->attachment_size = sim_field_size(&done->values) * sizeof(float);
+    done->values.values = NULL;
+    http_respond(exchange, 200, "application/octet-stream");
+}
+
+bool handle_get_field(http_exchange *exchange, const route_match *match, failure *why) {
+    const kind_table *kind = match->session->definition.kind;
+    const kind_field *field = kind_find_field(kind, match->words[1], why);
+    if (!field)
+        return false;
+    request *asked = request_create(REQUEST_FIELD, 0);
+    if (!asked)
+        return failure_no_memory(why);
+    asked->field = (size_t)(field - kind->fields);
+    http_await(exchange, asked, answer_field);
+    service_submit(exchange->service, match->session, asked);
+    return true;
+}
+
+static void answer_snapshot(request *done) {
+    http_exchange *exchange = done->asker.data;
+    if (answered_with_error(done))
+        return;
+    exchange->response = done->bytes;
+    done->bytes = (buffer){0};
+    http_respond(exchange, 200, "application/octet-stream");
+}
+
+bool handle_get_snapshot(http_exchange *exchange, const route_match *match, failure *why) {
+    request *asked = request_create(REQUEST_SNAPSHOT, 0);
+    if (!asked)
+        return failure_no_memory(why);
+    http_await(exchange, asked, answer_snapshot);
+    service_submit(exchange->service, match->session, asked);
+    return true;
+}
+
+bool handle_put_snapshot(http_exchange *exchange, const route_match *match, failure *why) {
+    wire_definition definition;
+    return (!exchange->body.failed || failure_no_memory(why)) &&
+           snapshot_read_definition(&exchange->body, &definition, why) &&
+           open_session(exchange, match->words[0], &definition, &exchange->body, why);
+}
+
+bool handle_post_token(http_exchange *exchange, const route_match *match, failure *why) {
+    json_t *body = read_body(exchange, why);
+    json_t *answer = body ? access_invite(&exchange->grant, match->session, body, why) : NULL;
+    json_decref(body);
+    if (answer)
+        http_respond_json(exchange, 201, answer);
+    return answer != NULL;
+}

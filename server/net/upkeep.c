@@ -1,0 +1,117 @@
+#include "net/upkeep.h"
+
+#include "base/clock.h"
+#include "log.h"
+#include "metrics.h"
+#include "net/audience.h"
+#include "net/messages.h"
+
+/* Each snapshot under way holds a copy of a state. One is always allowed. */
+enum { MOST_CHECKPOINTS = 32 };
+static const double MOST_CHECKPOINT_BYTES = 256 << 20;
+
+static const double RETRY_SECONDS = 1;
+
+/* How long a stopping server waits for last snapshots. The journal covers those that do not come.
+ */
+static const double FAREWELL_SECONDS = 10;
+
+static bool send_chore(service *self, session *target, request_type type) {
+    request *asked = request_create(type, 0);
+    if (asked)
+        service_submit(self, target, asked);
+    return asked != NULL;
+}
+
+static bool has_gap(const session *target) {
+    return target->kept.gaps != target->kept.mended;
+}
+
+static bool wants_checkpoint(const service *self, const session *target, double now) {
+    const audience *own = target->audience;
+    if (!target->kept.is_kept || !target->opened || own->is_saving ||
+        !(target->kept.is_unsaved || has_gap(target)))
+        return false;
+    if (self->stopping)
+        return own->saved_at < self->stopping_since;
+    return now > own->saved_at + (has_gap(target) ? RETRY_SECONDS : self->def.snapshot_seconds);
+}
+
+/* It goes round from where it stopped, so that no session is always last. */
+static void start_checkpoints(service *self, double now) {
+    const registry *all = self->registry;
+    for (size_t looked = 0; looked < all->count && self->checkpoints < MOST_CHECKPOINTS;
+         looked++, self->next_to_save++) {
+        session *target = all->sessions[self->next_to_save % all->count];
+        if (!wants_checkpoint(self, target, now))
+            continue;
+        if ((self->checkpoints &&
+             self->checkpoint_bytes + target->needs.bytes > MOST_CHECKPOINT_BYTES) ||
+            !send_chore(self, target, REQUEST_CHECKPOINT))
+            return;
+        target->audience->is_saving = true;
+        self->checkpoints++;
+        self->checkpoint_bytes += target->needs.bytes;
+    }
+}
+
+static void report_storage(session *target, const request *done) {
+    audience *own = target->audience;
+    METRICS.checkpoints += done->ok;
+    METRICS.storage_failures += !done->ok;
+    if (done->ok == !*own->storage_failure.message)
+        return;
+    own->storage_failure = done->ok ? (failure){0} : done->why;
+    if (done->ok) {
+        log_line(LEVEL_INFO, "%s is stored again", target->name);
+        return;
+    }
+    log_line(LEVEL_ERROR, "%s: %s; the last good one is kept", target->name, done->why.message);
+    audience_tell(own, message_with_failure(message_event("failed", target->tick), &done->why));
+}
+
+static void let_saved_go(service *self, double now) {
+    for (size_t i = self->registry->count; i--;) {
+        session *target = self->registry->sessions[i];
+        if (now > self->stopping_since + FAREWELL_SECONDS ||
+            !(target->audience->is_saving || wants_checkpoint(self, target, now)))
+            service_delete(self, target);
+    }
+}
+
+void upkeep_saved(service *self, const request *done) {
+    session *target = done->notice.session;
+    target->audience->is_saving = false;
+    target->audience->saved_at = clock_seconds();
+    self->checkpoints--;
+    self->checkpoint_bytes -= target->needs.bytes;
+    if (target->deletion)
+        report_storage(target, done);
+    if (self->checkpoints <= MOST_CHECKPOINTS / 2)
+        start_checkpoints(self, clock_seconds());
+}
+
+static void tend(service *self, session *target, double now) {
+    audience *own = target->audience;
+    double idle = (double)self->def.limits.idle_seconds, expire = target->definition.expire;
+    audience_tend(own, now);
+    if (own->clients.count || own->requests || !target->opened)
+        own->attended_at = now;
+    if (own->viewers || target->paused)
+        own->used_at = now;
+    if (idle > 0 && now > own->used_at + idle && send_chore(self, target, REQUEST_DOZE))
+        own->used_at = now;
+    if (expire > 0 && now > own->attended_at + expire) {
+        log_line(LEVEL_INFO, "%s has had no client for %g s", target->name, expire);
+        service_delete(self, target);
+    }
+}
+
+void upkeep_run(service *self) {
+    double now = clock_seconds();
+    for (size_t i = self->registry->count; i-- && !self->stopping;)
+        tend(self, self->registry->sessions[i], now);
+    start_checkpoints(self, now);
+    if (self->stopping)
+        let_saved_go(self, now);
+}

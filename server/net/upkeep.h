@@ -1,0 +1,11 @@
+/* What happens to sessions as time passes: they expire, doze, and are saved to the state folder. */
+#pragma once
+
+#include "net/service.h"
+
+enum { UPKEEP_MS = 100 };
+
+void upkeep_run(service *self);
+
+/* When a REQUEST_CHECKPOINT has come back. */
+void upkeep_saved(service *self, const request *done);

@@ -1,0 +1,156 @@
+#include "options.h"
+
+#include "base/flags.h"
+#include "log.h"
+#include "net/gate.h"
+#include "sim/cpu/pool.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PROGRAM "decantd"
+
+enum { HELP_SIZE = 96 };
+
+typedef struct {
+    const char *listen, *threads, *demo, *no_auth, *snapshot_seconds, *log_format, *log_level;
+    const char *no_avx2, *no_graphs, *limits[LIMIT_COUNT];
+} flag_values;
+
+static void print_more_help(void) {
+    puts("\nEach flag is also an environment variable: DECANT_LISTEN, DECANT_MAX_MEMORY, ...\n"
+         "SIGHUP rereads the token file and the certificate.");
+}
+
+static int parse(int count, char **words, flag_values *given, server_options *options) {
+    service_def *def = &options->def;
+    // clang-format off
+    const flag others[] = {
+        {"listen", "HOST:PORT", "default " ADDRESS_DEFAULT "; port 0 picks a free one", &given->listen},
+        {"backend", "auto|cuda|cpu", "default auto: CUDA if a GPU works", &options->backend},
+        {"threads", "N", "solver threads; default one for each core", &given->threads},
+        {"demo", NULL, "start with a few sessions that suit this machine", &given->demo},
+        {"state-dir", "DIR", "keep the sessions there, through restarts and crashes", &def->state_folder},
+        {"snapshot-seconds", "S", "between a session's snapshots there; default 30", &given->snapshot_seconds},
+        {"tokens", "FILE", "lines of ROLE TOKEN, with the roles view, control and admin", &def->tokens},
+        {"no-auth", NULL, "let anyone do anything, also beyond loopback", &given->no_auth},
+        {"allow-origin", "ORIGIN", "a site whose pages may connect; repeats", &def->origins,
+         .all = &options->origins},
+        {"allow-host", "HOST", "a name for a server on loopback without tokens; repeats", &def->hosts,
+         .all = &options->hosts},
+        {"tls-cert", "FILE", "serve TLS with this certificate chain, in PEM", &def->tls_certificate},
+        {"tls-key", "FILE", "and this key", &def->tls_key},
+        {"log-format", "text|json", "default text", &given->log_format},
+        {"log-level", "LEVEL", "info, warning or error; default info", &given->log_level},
+        {"no-avx2", NULL, "use the portable CPU code", &given->no_avx2},
+        {"no-cuda-graphs", NULL, "launch kernels one by one", &given->no_graphs},
+    };
+    // clang-format on
+    flag flags[COUNT_OF(others) + LIMIT_COUNT];
+    char helps[LIMIT_COUNT][HELP_SIZE];
+    memcpy(flags, others, sizeof others);
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        snprintf(helps[i], HELP_SIZE, "%s", LIMITS[i].help);
+        if (LIMITS[i].usual)
+            text_append(helps[i], HELP_SIZE, "; default %" PRId64, LIMITS[i].usual);
+        flags[COUNT_OF(others) + i] =
+            (flag){LIMITS[i].flag, LIMITS[i].placeholder, helps[i], &given->limits[i]};
+    }
+    flags_program program = {
+        PROGRAM,
+        "Usage: decantd [FLAG]...\n\nHosts live liquid simulations and streams them to viewers.",
+        print_more_help,
+        "DECANT_",
+        flags,
+        COUNT_OF(flags)};
+    int status = flags_parse(&program, &count, words);
+    return status == FLAGS_GO_ON && count ? flags_misuse(PROGRAM, "\"%s\" is not a flag", words[0])
+                                          : status;
+}
+
+/* Leaves `value` alone if the flag was not given. */
+static bool read_count(const char *name, const char *text, int64_t least, int64_t most,
+                       int64_t *value, failure *why) {
+    return !text || text_to_integer(text, least, most, value) ||
+           FAIL(why, FAILURE_INVALID,
+                "--%s is \"%.80s\"; it must be a whole number from %" PRId64 " to %" PRId64, name,
+                text, least, most);
+}
+
+static bool read_choice(const char *name, const char *text, const char *const choices[],
+                        size_t count, size_t *chosen, failure *why) {
+    char all[64] = "";
+    for (*chosen = 0; *chosen < count; ++*chosen) {
+        if (!text || !strcmp(text, choices[*chosen]))
+            return true;
+        text_append(all, sizeof all, "%s%s",
+                    !*chosen              ? ""
+                    : *chosen + 1 < count ? ", "
+                                          : " or ",
+                    choices[*chosen]);
+    }
+    return FAIL(why, FAILURE_INVALID, "--%s is \"%.80s\"; it must be %s", name, text, all);
+}
+
+static bool read_limits(const flag_values *given, server_limits *limits, failure *why) {
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        int64_t value = LIMITS[i].usual;
+        if (!read_count(LIMITS[i].flag, given->limits[i], LIMITS[i].least, LIMITS[i].most, &value,
+                        why))
+            return false;
+        *limit_in(limits, &LIMITS[i]) = value << LIMITS[i].shift;
+    }
+    return true;
+}
+
+static bool check(const flag_values *given, server_options *options, failure *why) {
+    service_def *def = &options->def;
+    int64_t threads = cpu_count(), snapshot_seconds = 30;
+    size_t backend = 0, format = 0, level = 0;
+    if (!address_parse(given->listen, strlen(given->listen), &def->listen) ||
+        def->listen.port == ADDRESS_NO_PORT)
+        return FAIL(why, FAILURE_INVALID,
+                    "--listen is \"%.80s\"; it must be HOST:PORT, such as " ADDRESS_DEFAULT
+                    " or [::1]:7450",
+                    given->listen);
+    if (def->tokens && given->no_auth)
+        return FAIL(why, FAILURE_INVALID, "give --tokens or --no-auth, not both");
+    if (!def->tls_certificate != !def->tls_key)
+        return FAIL(why, FAILURE_INVALID, "--tls-cert and --tls-key go together");
+    if (!read_choice("backend", options->backend, (const char *[]){"auto", "cuda", "cpu"}, 3,
+                     &backend, why) ||
+        !read_choice("log-format", given->log_format, (const char *[]){"text", "json"}, 2, &format,
+                     why) ||
+        !read_choice("log-level", given->log_level, LOG_LEVEL_NAMES, COUNT_OF(LOG_LEVEL_NAMES),
+                     &level, why) ||
+        !read_count("threads", given->threads, 1, 1024, &threads, why) ||
+        !read_count("snapshot-seconds", given->snapshot_seconds, 1, 1 << 20, &snapshot_seconds,
+                    why) ||
+        !read_limits(given, &def->limits, why) || !gate_check_origins(def->origins, why) ||
+        !gate_check_hosts(def->hosts, why))
+        return false;
+    log_configure((log_level)level, format);
+    def->snapshot_seconds = (double)snapshot_seconds;
+    def->no_auth = given->no_auth != NULL;
+    def->demo = given->demo != NULL;
+    def->backend = (sim_context_def){.path = given->no_avx2 ? SIM_PORTABLE : sim_best_cpu_path(),
+                                     .threads = (int)threads,
+                                     .no_graphs = given->no_graphs != NULL};
+    return true;
+}
+
+int options_read(int count, char **words, server_options *options) {
+    flag_values given = {.listen = ADDRESS_DEFAULT};
+    failure why;
+    *options = (server_options){.backend = "auto"};
+    int status = parse(count, words, &given, options);
+    return status != FLAGS_GO_ON || check(&given, options, &why)
+               ? status
+               : flags_misuse(PROGRAM, "%s", why.message);
+}
+
+void options_free(server_options *options) {
+    buffer_free(&options->origins);
+    buffer_free(&options->hosts);
+}

@@ -1,0 +1,263 @@
+#include "session/store/keeper.h"
+
+#include "log.h"
+#include "metrics.h"
+#include "session/store/snapshot.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SYNC_SECONDS = 1 };
+
+typedef struct {
+    keeper *owner;
+    void (*work)(keeper *self, request *done); /* NULL for the one that synchronises */
+    pthread_cond_t wake;
+    list queue;
+    pthread_t thread;
+    bool started, stopping;
+} worker;
+
+/* They stop in this order, since each feeds the next. */
+enum { JOURNAL_WORKER, SNAPSHOT_WORKER, SYNC_WORKER, WORKERS };
+
+struct keeper {
+    const char *root;
+    char build[64];
+    int folder_lock;
+    outbox *outbox;
+    pthread_mutex_t lock;
+    worker workers[WORKERS];
+    atomic_bool is_dirty;
+};
+
+static void enqueue(keeper *self, int which, request *done) {
+    if (which == SNAPSHOT_WORKER)
+        done->notice.session->kept.sealing++;
+    pthread_mutex_lock(&self->lock);
+    list_append(&self->workers[which].queue, &done->notice.link);
+    pthread_cond_signal(&self->workers[which].wake);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static folder_path folder_for(const keeper *self, const session *owner) {
+    return folder_of(self->root, owner->name, owner->secret);
+}
+
+bool keeping_is_whole(const keeping *kept, failure *why) {
+    return kept->gaps == kept->mended ||
+           FAIL(why, FAILURE_UNAVAILABLE, "the server cannot store this session's commands: %s",
+                strerror(kept->error));
+}
+
+static void create_folder(keeper *self, session *owner, request *done) {
+    folder_path folder = folder_for(self, owner);
+    owner->kept.has_folder = done->ok =
+        (done->bytes.size ||
+         (snapshot_draft_definition(&owner->definition, &done->bytes, &done->why) &&
+          snapshot_seal(&done->bytes, &done->why))) &&
+        folder_create(&folder, &done->bytes, &done->why);
+    owner->kept.place = (journal_place){.previous = -1};
+    owner->kept.tick = done->tick;
+    METRICS.storage_failures += !done->ok;
+    self->is_dirty = true;
+}
+
+static json_t *describe(const request *done) {
+    json_t *record = json_pack("{sI}", "tick", (json_int_t)done->tick);
+    if (done->type != REQUEST_RECORD)
+        return record;
+    record = wire_with(record, "client", json_integer((json_int_t)done->client));
+    return done->command.op ? wire_with(record, "command",
+                                        wire_describe_command(done->notice.session->definition.kind,
+                                                              &done->command))
+                            : wire_with(record, done->client ? "left" : "restarted", json_true());
+}
+
+/* Any request says that its tick was reached. */
+static void record(keeper *self, session *owner, const request *done) {
+    keeping *kept = &owner->kept;
+    bool changes = done->type == REQUEST_RECORD, is_whole = kept->gaps == kept->mended;
+    if (!is_whole && changes)
+        kept->gaps++;
+    if (!is_whole || (!changes && done->tick <= kept->tick))
+        return;
+    folder_path folder = folder_for(self, owner);
+    kept->is_unsaved = true;
+    if (journal_append(&folder, &kept->place, self->build, describe(done))) {
+        kept->tick = done->tick;
+        self->is_dirty = true;
+        return;
+    }
+    kept->error = errno;
+    kept->gaps++;
+    METRICS.storage_failures++;
+    log_line(LEVEL_ERROR, "cannot write the journal of %s, so it takes no commands for now: %s",
+             owner->name, strerror(kept->error));
+}
+
+static void erase(keeper *self, session *owner) {
+    folder_path folder = folder_for(self, owner);
+    failure why;
+    owner->kept.is_erased = self->is_dirty = true;
+    if (folder_erase(&folder, &why))
+        return;
+    owner->kept.erase_error = errno;
+    METRICS.storage_failures++;
+    log_line(LEVEL_ERROR, "%s: %s", owner->name, why.message);
+}
+
+static void keep_journal(keeper *self, request *done) {
+    session *owner = done->notice.session;
+    keeping *kept = &owner->kept;
+    if (done->type == REQUEST_ERASE)
+        erase(self, owner);
+    if (done->type == REQUEST_OPEN && done->ok && !kept->has_folder && !kept->is_erased)
+        create_folder(self, owner, done);
+    bool is_live = kept->has_folder && !kept->is_erased;
+    if (is_live && done->ok)
+        record(self, owner, done);
+    if (done->type == REQUEST_COMMAND && done->ok && !keeping_is_whole(kept, &done->why))
+        done->ok = FAIL(&done->why, FAILURE_UNAVAILABLE,
+                        "this has acted, but a restart would undo it; %s", done->why.message);
+    if (done->type == REQUEST_DELETE && kept->erase_error)
+        done->ok =
+            FAIL(&done->why, FAILURE_UNAVAILABLE,
+                 "a restart will bring the session back, since its files cannot be deleted: %s",
+                 strerror(kept->erase_error));
+    bool saves = done->type == REQUEST_CHECKPOINT && done->ok && is_live;
+    if (saves) {
+        journal_turn(&kept->place, kept->place.generation + 1);
+        done->generation = kept->place.generation;
+        done->gaps = kept->gaps;
+        kept->is_unsaved = false;
+    }
+    if (done->type >= REQUEST_RECORD)
+        request_destroy(done);
+    else if (saves || (done->type == REQUEST_DELETE && kept->sealing))
+        enqueue(self, SNAPSHOT_WORKER, done);
+    else
+        outbox_post(self->outbox, &done->notice, NOTICE_DONE);
+}
+
+static void keep_snapshots(keeper *self, request *done) {
+    session *owner = done->notice.session;
+    if (done->type != REQUEST_DELETE)
+        done->ok = snapshot_seal(&done->bytes, &done->why);
+    if (done->type == REQUEST_CHECKPOINT) {
+        folder_path folder = folder_for(self, owner);
+        done->ok =
+            done->ok && folder_add_snapshot(&folder, done->generation, &done->bytes, &done->why);
+        if (done->ok)
+            owner->kept.mended = done->gaps;
+        else
+            owner->kept.is_unsaved = true;
+    }
+    /* Under the lock, so that a deletion which finds none here also follows this notice. */
+    pthread_mutex_lock(&self->outbox->lock);
+    owner->kept.sealing--;
+    done->notice.type = NOTICE_DONE;
+    list_append(&self->outbox->notices, &done->notice.link);
+    pthread_mutex_unlock(&self->outbox->lock);
+    self->outbox->wake(self->outbox->wake_data);
+}
+
+void keeper_pass(keeper *self, request *done) {
+    const keeping *kept = &done->notice.session->kept;
+    bool only_reads = done->type == REQUEST_FIELD || done->type == REQUEST_KEYFRAME ||
+                      done->type == REQUEST_SNAPSHOT;
+    if (kept->is_kept && !only_reads)
+        enqueue(self, JOURNAL_WORKER, done);
+    else if ((done->type == REQUEST_SNAPSHOT && done->ok) ||
+             (done->type == REQUEST_DELETE && kept->sealing))
+        enqueue(self, SNAPSHOT_WORKER, done);
+    else
+        outbox_post(self->outbox, &done->notice, NOTICE_DONE);
+}
+
+/* One call covers every session's journal and folder. */
+static void synchronise(keeper *self) {
+    if (atomic_exchange(&self->is_dirty, false) && syncfs(self->folder_lock) != 0) {
+        METRICS.storage_failures++;
+        log_line(LEVEL_ERROR, "cannot flush %s to its disk: %s", self->root, strerror(errno));
+    }
+}
+
+static void *run_worker(void *argument) {
+    worker *self = argument;
+    pthread_mutex_t *lock = &self->owner->lock;
+    pthread_mutex_lock(lock);
+    for (bool more = true; more;) {
+        struct timespec end;
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        end.tv_sec += SYNC_SECONDS;
+        if (!self->queue.count && !self->stopping)
+            pthread_cond_clockwait(&self->wake, lock, CLOCK_MONOTONIC, &end);
+        request *done = request_of(list_take(&self->queue));
+        more = done || !self->stopping;
+        pthread_mutex_unlock(lock);
+        if (done)
+            self->work(self->owner, done);
+        else if (!self->work)
+            synchronise(self->owner);
+        pthread_mutex_lock(lock);
+    }
+    pthread_mutex_unlock(lock);
+    return NULL;
+}
+
+keeper *keeper_create(const char *root, sim_path path, outbox *box, failure *why) {
+    keeper *self = malloc(sizeof *self);
+    if (!self) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    *self = (keeper){root,
+                     "",
+                     root ? folder_lock(root, why) : -1,
+                     box,
+                     PTHREAD_MUTEX_INITIALIZER,
+                     {{self, keep_journal, PTHREAD_COND_INITIALIZER},
+                      {self, keep_snapshots, PTHREAD_COND_INITIALIZER},
+                      {self, NULL, PTHREAD_COND_INITIALIZER}}};
+    snprintf(self->build, sizeof self->build, DECANT_VERSION "/%d/%s", SIM_REVISION,
+             sim_path_name(path));
+    bool ok = !root || self->folder_lock >= 0;
+    for (int i = 0; ok && i < WORKERS; i++) {
+        if (!root && i != SNAPSHOT_WORKER)
+            continue;
+        int error = pthread_create(&self->workers[i].thread, NULL, run_worker, &self->workers[i]);
+        ok = self->workers[i].started =
+            !error || FAIL(why, FAILURE_UNAVAILABLE, "cannot start a thread: %s", strerror(error));
+    }
+    if (ok)
+        return self;
+    keeper_destroy(self);
+    return NULL;
+}
+
+void keeper_destroy(keeper *self) {
+    if (!self)
+        return;
+    for (worker *each = self->workers; each < self->workers + WORKERS; each++) {
+        pthread_mutex_lock(&self->lock);
+        each->stopping = true;
+        pthread_cond_signal(&each->wake);
+        pthread_mutex_unlock(&self->lock);
+        if (each->started)
+            pthread_join(each->thread, NULL);
+    }
+    if (self->folder_lock >= 0)
+        close(self->folder_lock);
+    free(self);
+}
+
+const char *keeper_root(const keeper *self) {
+    return self->root;
+}
+
+const char *keeper_build(const keeper *self) {
+    return self->build;
+}

@@ -1,0 +1,19 @@
+/* A whole session as bytes. docs/snapshots.md has the format. */
+#pragma once
+
+#include "session/session.h"
+
+/* Between ticks, on the lane that holds the session. It only copies. */
+bool snapshot_draft(session *self, sim_context *context, buffer *draft, failure *why);
+
+/* Of a session that has just been created. */
+bool snapshot_draft_definition(const wire_definition *definition, buffer *draft, failure *why);
+
+/* On any thread: compresses a draft in its place. */
+bool snapshot_seal(buffer *bytes, failure *why);
+
+/* Checks the version and the checksum too. On failure there is nothing to free. */
+bool snapshot_read_definition(const buffer *bytes, wire_definition *definition, failure *why);
+
+/* Into a session whose state has just been made from that definition. */
+bool snapshot_restore(session *self, sim_context *context, const buffer *bytes, failure *why);

@@ -1,0 +1,99 @@
+#include "sim/archive.h"
+
+#include <assert.h>
+#include <string.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are stored as they lie in memory");
+
+enum { ALIGNMENT = 4 };
+
+static size_t padded(size_t size) {
+    return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+void archive_expect(sim_archive *archive, const char *name, bool holds) {
+    if (holds || !archive_reads(archive))
+        return;
+    failure_set(&archive->why, FAILURE_INVALID, "the snapshot's \"%s\" does not fit its session",
+                name);
+    archive->failed = true;
+}
+
+static void put(buffer *out, const void *bytes, size_t size) {
+    buffer_append(out, bytes, size);
+    buffer_pad(out, padded(size) - size);
+}
+
+static const void *take(sim_archive *archive, const char *name, uint64_t size) {
+    archive_expect(archive, name, size <= archive->left && padded(size) <= archive->left);
+    if (archive->failed)
+        return NULL;
+    const uint8_t *bytes = archive->in;
+    archive->in += padded(size);
+    archive->left -= padded(size);
+    return bytes;
+}
+
+const void *archive_bytes(sim_archive *archive, const char *name, const void *bytes, size_t *size) {
+    size_t name_size = strlen(name) + 1;
+    uint64_t stored_size = *size;
+    if (archive->out && !archive->failed) {
+        put(archive->out, name, name_size);
+        put(archive->out, &stored_size, sizeof stored_size);
+        put(archive->out, bytes, *size);
+        archive_note(archive, !archive->out->failed || failure_no_memory(&archive->why));
+        return NULL;
+    }
+    const void *stored_name = take(archive, name, name_size);
+    archive_expect(archive, name, stored_name && !memcmp(stored_name, name, name_size));
+    const void *size_bytes = take(archive, name, sizeof stored_size);
+    if (size_bytes)
+        memcpy(&stored_size, size_bytes, sizeof stored_size);
+    *size = stored_size;
+    return take(archive, name, stored_size);
+}
+
+/* Whether it has read new values. */
+static bool exchange(sim_archive *archive, const char *name, void *values, size_t size) {
+    size_t stored_size = size;
+    const void *stored = archive_bytes(archive, name, values, &stored_size);
+    archive_expect(archive, name, stored_size == size);
+    if (stored && size && archive_reads(archive))
+        memcpy(values, stored, size);
+    return archive_reads(archive);
+}
+
+int64_t archive_integer(sim_archive *archive, const char *name, int64_t value, int64_t least,
+                        int64_t most) {
+    exchange(archive, name, &value, sizeof value);
+    archive_expect(archive, name, value >= least && value <= most);
+    return archive->failed && !archive->out ? least : value;
+}
+
+void archive_doubles(sim_archive *archive, const char *name, double *values, size_t count,
+                     double least, double most) {
+    bool was_read = exchange(archive, name, values, count * sizeof *values), sound = true;
+    for (size_t i = 0; was_read && i < count; i++)
+        sound &= values[i] >= least && values[i] <= most;
+    archive_expect(archive, name, sound);
+}
+
+void archive_floats(sim_archive *archive, const char *name, float *values, size_t count,
+                    double least, double most) {
+    bool was_read = exchange(archive, name, values, count * sizeof *values), sound = true;
+    for (size_t i = 0; was_read && i < count; i++)
+        sound &= values[i] >= (float)least && values[i] <= (float)most;
+    archive_expect(archive, name, sound);
+}
+
+void archive_name(sim_archive *archive, const char *name, char text[TEXT_NAME_SIZE]) {
+    size_t size = strlen(text);
+    const char *stored = archive_bytes(archive, name, text, &size);
+    archive_expect(archive, name,
+                   stored && size && size < TEXT_NAME_SIZE && !memchr(stored, 0, size) &&
+                       text_is_utf8(stored, size));
+    if (stored && archive_reads(archive)) {
+        memset(text, 0, TEXT_NAME_SIZE);
+        memcpy(text, stored, size);
+    }
+}

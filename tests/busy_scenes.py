@@ -1,0 +1,43 @@
+"""A small session of each kind, and seeded commands that use all that it has."""
+from harness import SMALL
+
+SCENES = {
+    "pbf": {"kind": "pbf", "params": SMALL},
+    "spring": {"preset": "cocktail", "params": {"grid": 9}},
+    "single": {"preset": "cocktail", "params": {"model": "single"}},
+    "pool": {"kind": "pool", "params": {
+        "size": [0.3, 0.2], "grid": [40, 27], "depth": 0.03, "rain": 20,
+        "colliders": [{"shape": "sphere", "position": [0.1, 0, 0.1], "radius": 0.04}]}},
+    "ripple": {"kind": "pool", "params": {"size": [0.3, 0.2], "grid": [33, 24], "model": "ripple"}},
+    "smear": {"preset": "three-colours", "params": {"grid": [72, 56]}},
+    "classic": {"preset": "foundation", "params": {"grid": [64, 64], "transport": "classic"}},
+}
+
+
+def any_command(chance, kind):
+    """It may be refused, as when a glass is full."""
+    def between(low, high):
+        return round(chance.uniform(low, high), 4)
+
+    middle = 0 if kind == "spring" else 0.08
+    place = [middle + between(-0.03, 0.03), 0 if kind == "smear" else 0.03, middle + between(-0.03, 0.03)]
+    flat = {"center": place[::2], "radius": 0.015}
+    own = {
+        "pbf": [{"op": "set", "params": {"viscosity": between(0, 0.5), "substeps": chance.randint(1, 3)}}],
+        "spring": [{"op": "pour", "color": f"#{chance.getrandbits(24):06x}", "volume": 2e-6, "seconds": 0.2},
+                   {"op": "ice", "name": chance.choice("ab"), "size": 0.012}, {"op": "shake", "seconds": 0.2},
+                   {"op": "remove", "name": "a"}],
+        "pool": [{"op": "drop", "amount": 0.005} | flat, {"op": "set", "params": {"rain": between(0, 50)}}],
+        "smear": [{"op": "dab", "color": "#102030"} | flat],
+    }[kind]
+    pointers = [{"op": "pointer", "name": chance.choice(["p", "p", "é"]), "position": place, "radius": 0.012}]
+    tilt = {"op": "set", "params": {"gravity": [between(-2, 2), -9.81, between(-2, 2)]}}
+    return chance.choice(own + 5 * pointers + [tilt, {"op": "remove", "name": "p"}])
+
+
+def keep_busy(session, chance, ticks):
+    """Schedules a command for each of the coming ticks."""
+    info = session.info()
+    for tick in range(ticks):
+        session.attempt(**any_command(chance, info["kind"]), at=info["tick"] + tick)
+    return session
