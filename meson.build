@@ -46,4 +46,10 @@ if has_viewer
   executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
 endif
 
+if programs
+  manual_folder = get_option('datadir') / 'doc/decant'
+  install_subdir('docs', install_dir: manual_folder, strip_directory: true)
+  subdir('deploy')
+endif
+
 subdir('tests')

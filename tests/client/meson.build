@@ -1,4 +1,4 @@
-executable('follow', 'follow.c',
+executable('follow', '../../docs/examples/follow.c',
   link_with: libdecant,
   include_directories: ['../../protocol/client', '../../protocol/codec'],
 )

@@ -10,7 +10,7 @@ import websockets
 from harness import PATIENCE, wait_until
 
 STEP = b'{"op": "step"}'
-POST = b"POST /v1/sessions/a/commands HTTP/1.1\r\nHost: x\r\n"
+POST = b"POST /v1/sessions/a/commands HTTP/1.1\r\nHost: localhost\r\n"
 WHOLE_POST = POST + b"Content-Length: %d\r\n\r\n" % len(STEP) + STEP
 
 
@@ -61,7 +61,7 @@ def test_a_body_that_cannot_be_read_gets_an_answer(server, session, rest, status
         assert got == status and word in error["message"]
 
 
-@pytest.mark.parametrize("first", [WHOLE_POST, b"GET /v1/sessions/a HTTP/1.1\r\nHost: x\r\n\r\n"])
+@pytest.mark.parametrize("first", [WHOLE_POST, b"GET /v1/sessions/a HTTP/1.1\r\nHost: localhost\r\n\r\n"])
 def test_pipelined_requests_get_one_answer_and_a_close(server, session, first):
     with dial(server) as connection:
         connection.sendall(first + WHOLE_POST * 3)
@@ -72,7 +72,7 @@ def test_pipelined_requests_get_one_answer_and_a_close(server, session, first):
 
 def test_an_offer_of_http2_is_ignored(server, session):
     with dial(server) as connection:
-        connection.sendall(WHOLE_POST.replace(b"Host: x", b"Host: x\r\nUpgrade: h2c\r\n"
+        connection.sendall(WHOLE_POST.replace(b"Host: localhost", b"Host: localhost\r\nUpgrade: h2c\r\n"
                            b"Connection: Upgrade, HTTP2-Settings\r\nHTTP2-Settings: AAMAAABk"))
         assert response_on(connection)[1]["tick"] == 1
 

@@ -1,7 +1,6 @@
-/* Uses the shared libdecant as a program would: makes the session at TARGET, steps it, prints what
- * comes, and deletes it. */
-#include "decant.h"
-
+/* libdecant: makes the session at TARGET, steps it, prints what comes, and deletes it.
+ * Build it with: cc follow.c $(pkg-config --cflags --libs decant) */
+#include <decant.h>
 #include <stdio.h>
 #include <stdlib.h>
 

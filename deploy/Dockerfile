@@ -1,0 +1,26 @@
+# From the top of the checkout: docker build -f deploy/Dockerfile -t decant .
+FROM nvidia/cuda:13.0.0-devel-ubuntu22.04 AS toolkit
+
+FROM debian:12 AS build
+COPY --from=toolkit /usr/local/cuda-13.0 /usr/local/cuda
+COPY deploy/install-packages /source/deploy/
+RUN /source/deploy/install-packages build package
+COPY . /source
+RUN /source/deploy/build-package -Dcuda=enabled
+
+# The CUDA runtime is linked in, and the container runtime brings the driver.
+FROM debian:12-slim
+RUN --mount=from=build,source=/source/build-package,target=/packages \
+    useradd --uid 7450 --user-group --no-create-home decant && \
+    install -d -o decant -g decant -m 700 /var/lib/decant && \
+    apt-get update && \
+    apt-get install -y --no-install-recommends /packages/decant_*.deb && \
+    rm -rf /var/lib/apt/lists
+ENV NVIDIA_DRIVER_CAPABILITIES=compute \
+    DECANT_LISTEN=0.0.0.0:7450 \
+    DECANT_STATE_DIR=/var/lib/decant/state
+USER 7450:7450
+VOLUME /var/lib/decant
+EXPOSE 7450
+HEALTHCHECK --start-period=5m CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/7450 && printf 'GET /readyz HTTP/1.0\\r\\n\\r\\n' >&3 && head -n 1 <&3 | grep -q 200"]
+ENTRYPOINT ["decantd"]

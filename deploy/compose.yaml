@@ -1,0 +1,32 @@
+# Write deploy/tokens first, readable by user 7450; then: docker compose -f deploy/compose.yaml up -d
+name: decant
+services:
+  decant:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    image: decant
+    restart: unless-stopped
+    stop_grace_period: 60s
+    # Loopback, since there is no TLS yet. Add a certificate or a proxy before you widen it.
+    ports: ["127.0.0.1:7450:7450"]
+    environment:
+      DECANT_BACKEND: cuda
+      DECANT_TOKENS: /run/secrets/tokens
+    secrets: [tokens]
+    volumes: ["state:/var/lib/decant"]
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    ulimits:
+      nofile: 65536
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: 1, capabilities: [gpu]}
+secrets:
+  tokens:
+    file: ./tokens
+volumes:
+  state:
