@@ -101,7 +101,8 @@ static void record(keeper *self, session *owner, const request *done) {
 static void erase(keeper *self, session *owner) {
     folder_path folder = folder_for(self, owner);
     failure why;
-    owner->kept.is_erased = self->is_dirty = true;
+    owner->kept.is_erased = true;
+    self->is_dirty = true;
     if (folder_erase(&folder, &why))
         return;
     owner->kept.erase_error = errno;

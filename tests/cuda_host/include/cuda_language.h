@@ -5,7 +5,7 @@
 #define __global__
 #define __device__
 #define __host__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 /* Kernels run on one host thread, one block at a time, and nothing else that they touch is
  * thread-local. That is how access.c knows shared memory. */
