@@ -63,8 +63,8 @@ static int serve(server_options *options) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* so that a quota on file size is an error, like a full disk */
     raise_file_limit(&options->def.limits);
-    json_object_seed(0); /* before there are threads to race for it */
-    sim_device device;
+    json_object_seed(0);      /* before there are threads to race for it */
+    static sim_device device; /* the options keep its name */
     failure why;
     if (choose_backend(options->backend, &options->def, &device, &why) &&
         loop_run(&options->def, &why))

@@ -4,12 +4,15 @@
 #include "live.h"
 #include "replay.h"
 
+#include <assert.h>
+
 typedef struct {
     live *session;
     replay *film;
 } source;
 
 static inline const char *source_name(source from) {
+    assert(from.film || from.session);
     return from.film ? from.film->name : decant_session_name(from.session->client);
 }
 

@@ -133,8 +133,6 @@ INLINED void code_numbers(frame_coder *shared, bool reading, height_models *mode
     coder.reading = reading;
     int16_t sizes[(TILE + PAD) * WIDTH] = {0};
     size_t diagonals = plan->diagonals, basis = plan->basis;
-    if (reading)
-        memset(plan->numbers, 0, sizeof plan->numbers);
     for (size_t v = 0; v < TILE && v < diagonals; v++) {
         int16_t *at = sizes + (v + PAD) * WIDTH + PAD;
         int32_t before = 0, earlier = 0;
@@ -238,11 +236,8 @@ static void rebuild(const height_track *track, tile_place place, tile_plan *plan
 
 static void code_tile(frame_coder *coder, height_track *track, const height_choices *choices,
                       tile_place place, tile_history *last) {
-    tile_plan plan;
+    tile_plan plan = {.forecast = TILE_HELD, .basis = TILE_COSINES};
     tile_cells cells;
-    plan.forecast = TILE_HELD;
-    plan.basis = TILE_COSINES;
-    plan.diagonals = plan.fix_count = 0;
     if (choices)
         choices->plan(choices->data, place, &plan, &cells);
     code_plan(coder, track->models, &plan, last, track->forecasts[place.number]);
@@ -271,7 +266,7 @@ static bool code_band(frame_coder *coder, height_track *track, const height_choi
         changed_before |= track->forecasts[number] != TILE_HELD;
     }
     changes = code_flag(coder, &models->band_changes[changed_before], changes);
-    bool has_above = first / track->across % track->down > 0;
+    bool has_above = track->across && first / track->across % track->down > 0;
     for (size_t number = first; number < first + track->across && coder_is_sound(coder); number++) {
         const uint32_t *own = &track->forecasts[number];
         size_t context = (*own != TILE_HELD) + 2U * (number > first && own[-1] != TILE_HELD) +

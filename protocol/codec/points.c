@@ -44,7 +44,10 @@ bool points_start(point_track *track, size_t rows, size_t columns, bool has_mome
                   const uint32_t *values, const uint32_t *ids) {
     uint32_t next_id = track->next_id;
     points_free(track);
-    *track = (point_track){.columns = columns, .has_momentum = has_momentum, .next_id = next_id};
+    track->value = NULL;
+    track->columns = columns;
+    track->has_momentum = has_momentum;
+    track->next_id = next_id;
     if (!make_room(track, rows))
         return false;
     track->rows = rows;
@@ -198,7 +201,7 @@ VECTORISE(forecast, (point_track * track, size_t first, size_t rows, const uint3
 
 LOOPS settle(uint32_t *restrict unrest, const int32_t *restrict errors, size_t rows,
              size_t columns) {
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; columns && row < rows; row++) {
         uint32_t sum = 0;
         for (size_t column = 0; column < columns; column++)
             sum += (uint32_t)errors[row * columns + column];

@@ -73,7 +73,8 @@ int64_t feed_backlog(const feed *self, const audience *source) {
 }
 
 static bool is_draining(const feed *self, double now) {
-    if (!self->unconfirmed_count || (self->pace.tier <= self->tier && self->tier != TIER_STILLS))
+    if (!self->window || !self->unconfirmed_count ||
+        (self->pace.tier <= self->tier && self->tier != TIER_STILLS))
         return false;
     return now <
            self->unconfirmed[(self->oldest + self->unconfirmed_count - 1) % self->window].sent +

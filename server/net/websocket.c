@@ -167,6 +167,8 @@ void websocket_receive(websocket *self, const void *piece, size_t size) {
 
 /* Starts on the next frame, or asks for the keyframe that the viewer needs in its place. */
 static bool take_frame(websocket *self, double now) {
+    if (!self->session)
+        return true;
     stream_tier before = self->feed.tier;
     int64_t backlog = feed_backlog(&self->feed, self->session->audience);
     packet *frame = feed_take(&self->feed, self->session->audience, now);

@@ -254,20 +254,27 @@ static bool is_websocket(uint64_t client) {
     return client && !(client & SIM_ABSENT_OWNER);
 }
 
+/* Of one websocket, or of all for 0. */
+static bool drop_scheduled_pointers(session *self, uint64_t client) {
+    list kept = {0}, all = self->scheduled;
+    size_t before = all.count;
+    for (scheduled *item; (item = scheduled_of(list_take(&all)));) {
+        if (item->command.code == OP_POINTER &&
+            (client ? item->client == client : is_websocket(item->client)))
+            scheduled_destroy(item);
+        else
+            list_append(&kept, &item->link);
+    }
+    self->scheduled = kept;
+    return kept.count < before;
+}
+
 bool commands_forget_websockets(session *self) {
-    const sim_pointers *pointers = &self->state->pointers;
-    bool any = false;
+    sim_pointers *pointers = &self->state->pointers;
+    bool any = drop_scheduled_pointers(self, 0);
     for (size_t i = pointers->count; i--;)
         if (i < pointers->count && is_websocket(pointers->items[i].owner))
-            any |= commands_forget_client(self, pointers->items[i].owner);
-    LIST_EACH (link, &self->scheduled) {
-        scheduled *item = scheduled_of(link);
-        if (is_websocket(item->client) && item->command.code == OP_POINTER) {
-            list_remove(&self->scheduled, link);
-            scheduled_destroy(item);
-            any = true;
-        }
-    }
+            any |= shows(self, sim_pointers_remove(pointers, pointers->items[i].owner, NULL));
     return any;
 }
 
@@ -282,14 +289,7 @@ void commands_adopt_websockets(session *self) {
 
 bool commands_forget_client(session *self, uint64_t client) {
     bool any = shows(self, sim_pointers_remove(&self->state->pointers, client, NULL));
-    LIST_EACH (link, &self->scheduled) {
-        scheduled *item = scheduled_of(link);
-        if (item->client == client && item->command.code == OP_POINTER) {
-            list_remove(&self->scheduled, link);
-            scheduled_destroy(item);
-            any = true;
-        }
-    }
+    any |= drop_scheduled_pointers(self, client);
     LIST_EACH (link, &self->held) {
         request *asked = request_of(link);
         if (asked->client == client && asked->command.code == OP_POINTER) {

@@ -96,7 +96,8 @@ def test_a_killed_recorder_leaves_a_file_that_plays_and_says_so(session, tmp_pat
 
 
 def test_a_session_that_goes_ends_its_recordings(server, session, tmp_path):
-    with recorder(session, tmp_path / "a", "--frames", 9) as counted, recorder(session, tmp_path / "b") as open_ended:
+    with (recorder(session, tmp_path / "a", "--frames", 9) as counted,
+          recorder(session, tmp_path / "b") as open_ended):
         server.ok("DELETE", session.path)
         assert "deleted" in finish(counted, 1)[1] and "deleted" in finish(open_ended)[1]
     assert [tag for tag, _ in records(tmp_path / "a")] == [b"INFO", b"FRAM", b"DONE"]

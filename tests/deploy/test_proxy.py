@@ -21,10 +21,12 @@ class Proxy(Server):
         shutil.copytree(Path(__file__).parents[2] / "deploy/nginx", folder)
         for file, usual, ours in [("listen.conf", 7450, self), ("servers.conf", 7451, boxes[0]),
                                   ("servers.conf", 7452, boxes[1])]:
-            (folder / file).write_text((folder / file).read_text().replace(f"127.0.0.1:{usual}", ours.address))
+            path = folder / file
+            path.write_text(path.read_text().replace(f"127.0.0.1:{usual}", ours.address))
         self.log_file = (folder / "errors").open("w+")
-        self.process = subprocess.Popen(["/usr/sbin/nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf", "-g",
-                                         "daemon off;"], stderr=self.log_file)
+        self.process = subprocess.Popen([
+            "/usr/sbin/nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf", "-g", "daemon off;"],
+                                        stderr=self.log_file)
         wait_until((folder / "nginx.pid").exists)
 
     def route(self, name, box):
@@ -69,7 +71,8 @@ def test_a_session_moves_between_servers(site, tmp_path):
     session = proxy.define("lobby", preset="bath", params={"rain": 100}).step(10)
     viewer, before, new = session.watch(), session.fields(), int(bool(boxes[0].names()))
     run("decant", "save", session.url, "-o", tmp_path / "lobby.snapshot", DECANT_TOKEN=TOKEN)
-    run("decant", "restore", Session(boxes[new], "lobby").url, tmp_path / "lobby.snapshot", DECANT_TOKEN=TOKEN)
+    run("decant", "restore",
+        Session(boxes[new], "lobby").url, tmp_path / "lobby.snapshot", DECANT_TOKEN=TOKEN)
     proxy.route("lobby", new)
     wait_until(lambda: session.info()["viewers"] == 0)
     boxes[1 - new].ok("DELETE", session.path)

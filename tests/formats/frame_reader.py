@@ -101,7 +101,8 @@ class Points:
         self.momentum = momentum
         self.value = self.read_rows(bits, rows, np.zeros(columns, np.int64))
         self.speed = self.read_rows(bits, rows, np.zeros(columns, np.int64)) if momentum else 0 * self.value
-        self.lead = wrap(self.speed + bits.values(rows * columns).reshape(rows, columns)) if momentum else self.speed
+        self.lead = wrap(self.speed +
+                         bits.values(rows * columns).reshape(rows, columns)) if momentum else self.speed
         self.unrest = 32 + bits.values(rows)
         self.counts = (bits.values(480) if rows * columns >= 768 else np.zeros(480, np.int64)).reshape(30, 16)
 
@@ -124,7 +125,8 @@ class Points:
             states[i % 4] = state if state >= 65536 else state << 16 | next(words)
             tokens.append(token)
             seen[model, token] += 1
-        self.counts = np.where(self.counts.sum(axis=1, keepdims=True) > 1024, self.counts // 2, self.counts) + seen
+        self.counts = np.where(self.counts.sum(axis=1, keepdims=True) > 1024, self.counts // 2,
+                               self.counts) + seen
         rests = {12: lambda: 12 + bits.bits(2), 13: lambda: 16 + bits.bits(4), 14: lambda: 32 + bits.bits(6),
                  15: lambda: 96 + bits.count()}
         return [(rests[t]() if t > 11 else t) << s | bits.bits(s) for t, s in zip(tokens, shifts)]
@@ -140,7 +142,8 @@ class Points:
         else:
             self.counts[:] = 0
             folded = [bits.number(shared, 12 * k) << s | bits.bits(s) for k, s in zip(level.ravel(), shifts)]
-        miss = np.array([unfold(n) for n in folded], np.int64).reshape(level.shape) * np.where(fraction > 0, -1, 1)
+        miss = np.array([unfold(n)
+                         for n in folded], np.int64).reshape(level.shape) * np.where(fraction > 0, -1, 1)
         self.value = wrap(self.value + whole + miss)
         error = 32 * np.clip(wrap(miss), 1 - 2 ** 17, 2 ** 17 - 1) - fraction
         trust = np.clip(self.unrest - 8, 0, 32)[:, None]
@@ -161,7 +164,9 @@ class Points:
         if rows_change:
             count, zeros = bits.number(shared, 144), np.zeros(self.value.shape[1], np.int64)
             speed = np.tile(self.speed[-1] if len(self.value) else zeros, (count, 1))
-            self.value = np.vstack([self.value, self.read_rows(bits, count, self.value[-1] if len(self.value) else zeros)])
+            self.value = np.vstack([
+                self.value,
+                self.read_rows(bits, count, self.value[-1] if len(self.value) else zeros)])
             self.speed, self.lead = np.vstack([self.speed, speed]), np.vstack([self.lead, speed])
             self.unrest = np.append(self.unrest, np.full(count, 32))
 
@@ -183,8 +188,11 @@ class Heights:
         self.tiles = bits.values(self.tiles.size).reshape(self.tiles.shape)
         for plane in range(planes):
             for age in range(3):
-                misses = np.array([bits.values(columns) if bits.bits(1) else np.zeros(columns, np.int64) for _ in range(rows)])
-                self.past[age][plane] = wrap(misses.cumsum(0).cumsum(1) + (self.past[age - 1][plane] if age else 0))
+                misses = np.array([
+                    bits.values(columns) if bits.bits(1) else np.zeros(columns, np.int64)
+                    for _ in range(rows)])
+                self.past[age][plane] = wrap(
+                    misses.cumsum(0).cumsum(1) + (self.past[age - 1][plane] if age else 0))
 
     def stencil(self, plane):
         total, weights = 0, iter(self.weights)
@@ -194,7 +202,8 @@ class Heights:
             for a in range(radius + 1):
                 for b in range(a + 1):
                     alike = {(s * p, t * q) for p, q in ((a, b), (b, a)) for s in (1, -1) for t in (1, -1)}
-                    total = wrap(total + next(weights) * sum(padded[4 + z:, 4 + x:][:rows, :columns] for z, x in alike))
+                    total = wrap(total + next(weights) * sum(padded[4 + z:, 4 + x:][:rows, :columns]
+                                                             for z, x in alike))
         return wrap(self.past[0][plane] + (wrap(total + 8192) >> 14))
 
     def read_numbers(self, bits, basis, diagonals):
@@ -216,8 +225,11 @@ class Heights:
             misses[z - 1, columns] = 2 * misses[z - 1, columns - 1] - misses[z - 1, columns - 2]
             for x in range(columns):
                 before, base = misses[z, x - 1], int(forecast[z, x])
-                others = [misses[z - 1, x], misses[z - 1, x - 1], misses[z - 1, x + 1], misses[z, x - 2], misses[z - 2, x]]
-                guess = before + (wrap(sum(tap * (other - before) for tap, other in zip(taps, others)) + 16) >> 5)
+                others = [
+                    misses[z - 1, x], misses[z - 1, x - 1], misses[z - 1, x + 1], misses[z, x - 2],
+                    misses[z - 2, x]]
+                guess = before + (wrap(sum(tap * (other - before)
+                                           for tap, other in zip(taps, others)) + 16) >> 5)
                 cells[z, x] = max(wrap(max(wrap(base + guess), 0) + 9 * int(numbers[z, x])), 0)
                 misses[z, x] = int(cells[z, x]) - base
         return cells
@@ -225,32 +237,40 @@ class Heights:
     def read_tile(self, bits, new, forecasts, plane, top, left):
         chances, (last_diagonals, last_basis, last_kind) = self.chances, self.last
         place = plane, top // 16, left // 16
-        if bits.flag(chances, self.USES_STENCIL + 2 * (last_kind == STENCIL) + (self.tiles[place] == STENCIL)):
+        if bits.flag(chances,
+                     self.USES_STENCIL + 2 * (last_kind == STENCIL) + (self.tiles[place] == STENCIL)):
             kind = STENCIL
         else:
             kind = NOTHING if bits.flag(chances, self.USES_NOTHING + (last_kind == NOTHING)) else LAST
         basis = bits.flag(chances, self.BASES + (TRACED if kind == NOTHING else last_basis))
         basis += basis and bits.flag(chances, self.BASES + 3)
         taps = [bits.signed(chances, self.TAPS + 12 * k) for k in range(5 * (basis == TRACED))]
-        diagonals = bits.number(chances, self.DIAGONALS + 12 * (4 * basis + sum(last_diagonals > n for n in (2, 7, 15))))
-        numbers, forecast = self.read_numbers(bits, basis, diagonals), forecasts[kind][top:top + 16, left:left + 16]
+        diagonals = bits.number(
+            chances, self.DIAGONALS + 12 * (4 * basis + sum(last_diagonals > n for n in (2, 7, 15))))
+        numbers = self.read_numbers(bits, basis, diagonals)
+        forecast = forecasts[kind][top:top + 16, left:left + 16]
         rows, columns = forecast.shape
         if basis == TRACED:
-            near = [(z, x) for z in range(-2, rows) for x in range(-2, columns) if (z < 0) != (x < 0) or z == x == -1]
-            cells = self.trace(forecast, {
-                (z, x): int(new[top + z, left + x] - forecasts[kind][top + z, left + x]) for z, x in near
-                if min(top + z, left + x) >= 0 and (
-                    kind != STENCIL or self.tiles[plane, (top + z) // 16, (left + x) // 16] == STENCIL)}, taps, numbers)
+            near = [(z, x) for z in range(-2, rows) for x in range(-2, columns)
+                    if (z < 0) != (x < 0) or z == x == -1]
+            cells = self.trace(
+                forecast, {(z, x): int(new[top + z, left + x] - forecasts[kind][top + z, left + x])
+                           for z, x in near if min(top + z, left + x) >= 0 and (
+                               kind != STENCIL or self.tiles[plane, (top + z) // 16,
+                                                             (left + x) // 16] == STENCIL)}, taps, numbers)
         else:
-            added = 9 * numbers if basis else wrap(COSINE.T @ (wrap(9 * numbers @ COSINE + 512) >> 10) + 8192) >> 14
+            added = 9 * numbers if basis else wrap(COSINE.T @ (wrap(9 * numbers @ COSINE + 512) >> 10) +
+                                                   8192) >> 14
             cells = np.maximum(wrap(forecast + added[:rows, :columns]), 0)
-        count = 0 if basis else bits.number(chances, self.FIX_COUNTS + 12 * ((diagonals > 4) + (diagonals > 16)))
+        count = 0 if basis else bits.number(chances, self.FIX_COUNTS + 12 * ((diagonals > 4) +
+                                                                             (diagonals > 16)))
         crowd, at = sum(count > n for n in (2, 6, 20)), -1
         for _ in range(count):
             at += 1 + bits.number(chances, self.FIX_GAPS + 12 * crowd)
             fix = 6 * bits.signed(chances, self.FIXES + 12 * (crowd > 2))
             cells[at // 16, at % 16] = max(wrap(cells[at // 16, at % 16] + fix), 0)
-        new[top:top + 16, left:left + 16], self.tiles[place], self.last = cells, kind, (diagonals, basis, kind)
+        new[top:top + 16,
+            left:left + 16], self.tiles[place], self.last = cells, kind, (diagonals, basis, kind)
 
     def update(self, bits, _shared=None):
         if bits.flag(self.chances, self.NEW_STENCIL):
@@ -284,7 +304,8 @@ class Channel:
         rows, columns = bits.count(), bits.count()
         if self.coding in (PLAIN, SLOPES):
             bits.bits(16 * (self.coding == SLOPES))
-            self.floats = np.array([bits.real() for _ in range(planes * rows * columns)], "f4").reshape(-1, columns)
+            self.floats = np.array([bits.real() for _ in range(planes * rows * columns)],
+                                   "f4").reshape(-1, columns)
             return
         self.quantum = bits.real()
         self.state = (Heights(bits, planes, rows, columns) if self.coding == HEIGHTS else

@@ -1,6 +1,7 @@
 /* Whole ticks of a batch of unequal sessions that join and leave. */
 #include "paths.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MOST_MEMBERS = 8 };
@@ -10,6 +11,7 @@ enum { PORTABLE, ALONE, IN_BATCH, RUNS };
 
 static void check_member(sim_context *portable, sim_context *other, const batch_trial *trial,
                          sim_state *runs[RUNS], int index) {
+    assert(runs[PORTABLE]);
     const kind_table *kind = runs[PORTABLE]->solver->kind;
     for (size_t field = 0; field < kind->field_count; field++) {
         sim_field wanted = scene_field(portable, runs[PORTABLE], field),

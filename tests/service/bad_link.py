@@ -33,7 +33,8 @@ class BadLink:
         for end in (near, far):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         pieces, chance = queue.Queue(), random.Random(1)
-        threading.Thread(target=self.pass_on, args=(iter(lambda: near.recv(4096), b""), far), daemon=True).start()
+        threading.Thread(target=self.pass_on, args=(iter(lambda: near.recv(4096), b""), far),
+                         daemon=True).start()
         threading.Thread(target=self.pass_on, args=(self.when_due(pieces), near), daemon=True).start()
         free_at = 0
         while piece := far.recv(4096):
@@ -93,7 +94,8 @@ def main():
         link = BadLink(server)
         viewer = Viewer(link, rocked_tank(server, 0.036))
         full = sum(len(frame["data"]) for frame in viewer.watch(4)) / 4
-        print("| link | seconds | rate | frames a second | median lag, ms | worst lag, ms |\n|" + " --- |" * 6)
+        print("| link | seconds | rate | frames a second | median lag, ms | worst lag, ms |\n|" +
+              " --- |" * 6)
         for name, share, seconds in [("capped", 1 / 3, 2), ("capped", 1 / 3, 10), ("capped", 1 / 3, 10),
                                      ("free", 100, 10), ("free", 100, 4)]:
             link.bytes_a_second = share * full

@@ -48,12 +48,12 @@ def test_each_route_needs_its_role(guarded):
              ("POST", session.path + "/commands", {"op": "step"}),
              ("PUT", "/v1/sessions/b", {"preset": "cocktail"}), ("DELETE", "/v1/sessions/b"),
              ("PUT", "/v1/sessions/c/snapshot", session.snapshot()), ("POST", session.path + "/tokens", {})]
-    for token, allowed, denial in [(None, 3, 401), (ADMIN[:-1], 3, 401), (ADMIN + "0", 3, 401), (VIEW, 8, 403),
-                                   (CONTROL, 9, 403), (ADMIN, 13, None)]:
+    for token, allowed, denial in [(None, 3, 401), (ADMIN[:-1], 3, 401), (ADMIN + "0", 3, 401),
+                                   (VIEW, 8, 403), (CONTROL, 9, 403), (ADMIN, 13, None)]:
         statuses = [guarded.http(*call, token=token)[0] for call in calls]
         assert [status // 100 for status in statuses[:allowed]] == [2] * allowed
         assert statuses[allowed:] == [denial] * (len(calls) - allowed)
-    for path in "/v1/nothing", "/v1/sessions/nobody", "//v1/sessions", "/x/../v1/sessions", f"/v1/info?token={ADMIN}":
+    for path in "/v1/none", "/v1/sessions/b", "//v1/sessions", "/x/../v1/info", f"/v1/info?token={ADMIN}":
         assert guarded.http("GET", path, token=None)[0] == 401
     assert guarded.exchange("GET", "/v1/info", token=None)[0].getheader("WWW-Authenticate") == "Bearer"
     assert "--token" in run("decant", "ls", guarded.address, status=1).stderr
@@ -86,7 +86,8 @@ def test_sighup_rereads_the_tokens(guarded, tokens):
 
 def test_a_guest_has_one_session_for_a_time(guarded, tokens):
     own, other = guarded.create_glass("own"), guarded.create_glass("other")
-    guest = json.loads(run("decant", "guest", own.url, "role=control", "--json", "--token", ADMIN).stdout)["token"]
+    guest = json.loads(run("decant", "guest", own.url, "role=control", "--json", "--token",
+                           ADMIN).stdout)["token"]
     assert own.connect(token=guest).call("step") and guarded.http("GET", "/v1/info", token=guest)[0] == 200
     for call in [("GET", other.path), ("GET", "/v1/sessions/none"), ("GET", "/v1/sessions"),
                  ("DELETE", own.path), ("POST", own.path + "/tokens", {})]:
@@ -143,10 +144,12 @@ def test_it_does_not_listen_beyond_loopback_unguarded(tokens):
 
 
 def test_other_sites_are_refused_unless_allowed():
-    with Server("--allow-origin", "https://friend.example/", "--allow-origin", "http://b.example:81") as server:
+    with Server("--allow-origin", "https://friend.example/", "--allow-origin",
+                "http://b.example:81") as server:
         session = server.create_glass()
         for origin in ("https://stranger.example", "null", "http://friend.example", "http://b.example",
-                       "https://friend.example.evil.example", f"http://{server.host}:1", "https://" + "a" * 400):
+                       "https://friend.example.evil.example", f"http://{server.host}:1",
+                       "https://" + "a" * 400):
             response, _ = server.exchange("POST", session.path + "/commands", {"op": "step"}, Origin=origin)
             assert (response.status, refusal(session, origin=origin)) == (403, 403)
             assert not response.getheader("Access-Control-Allow-Origin")
@@ -155,7 +158,8 @@ def test_other_sites_are_refused_unless_allowed():
             assert refusal(session, origin=origin) is None
             for method, status in ("OPTIONS", 204), ("GET", 404):
                 response, _ = server.exchange(method, "/v1/sessions/none", Origin=origin)
-                assert (response.status, response.getheader("Access-Control-Allow-Origin")) == (status, origin)
+                assert response.status == status
+                assert response.getheader("Access-Control-Allow-Origin") == origin
                 assert "Authorization" in response.getheader("Access-Control-Allow-Headers")
     assert "https://example.com" in run("decantd", "--allow-origin", "example.com", status=2).stderr
 
@@ -172,9 +176,10 @@ def test_a_foreign_host_is_refused_only_when_nothing_else_guards(tokens):
 
 def certify(folder, name, subject="IP:127.0.0.1"):
     certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                    "-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}", "-out", certificate,
-                    "-keyout", key], check=True, capture_output=True)
+    subprocess.run([
+        "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+        f"/CN={name}", "-addext", f"subjectAltName={subject}", "-out", certificate, "-keyout", key],
+                   check=True, capture_output=True)
     return certificate, key
 
 
@@ -187,7 +192,8 @@ def test_every_client_speaks_tls_and_verifies_it(tmp_path):
     certificate, key = certify(tmp_path, "ours")
     with secure(certificate, key) as server:
         url, trusting = server.create(paused=False).url, {"DECANT_CA_FILE": str(certificate)}
-        uses = [("decant", "info", url), ("decant", "record", url, "--frames", 3, "-o", tmp_path / "a.decant"),
+        uses = [("decant", "info", url),
+                ("decant", "record", url, "--frames", 3, "-o", tmp_path / "a.decant"),
                 ("decant", "load", url, "--clients", 3, "--seconds", 1, "--max-errors", 0),
                 ("decant-view", url, "--size", "64x48", "--screenshot", tmp_path / "a.png")]
         for words in uses:
@@ -219,8 +225,8 @@ def test_certificates_are_checked_and_reread(tmp_path):
     (certificate, key), (newer, newer_key) = certify(tmp_path, "old"), certify(tmp_path, "new")
     for files, cause in [((certificate, newer_key), "is not the key"), ((key, key), "no usable certificate"),
                          ((certificate, tmp_path / "none"), "No such file")]:
-        assert cause in run("decantd", "--listen", "127.0.0.1:0", "--tls-cert", files[0], "--tls-key", files[1],
-                            status=1).stderr
+        assert cause in run("decantd", "--listen", "127.0.0.1:0", "--tls-cert", files[0], "--tls-key",
+                            files[1], status=1).stderr
     with secure(certificate, key) as server:
         newer.rename(certificate)
         reload(server, "stays as it was")

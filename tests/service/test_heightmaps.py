@@ -12,7 +12,8 @@ def pool(server, name="a", **params):
 
 
 def smear(server, name="a", **params):
-    return server.define(name, kind="smear", params={"size": [0.2, 0.1], "grid": [100, 50], "blobs": [BLUE]} | params)
+    return server.define(name, kind="smear",
+                         params={"size": [0.2, 0.1], "grid": [100, 50], "blobs": [BLUE]} | params)
 
 
 @pytest.mark.parametrize("params", [{"rain": 30}, {"model": "ripple", "colliders": [ISLAND], "rain": 30},
@@ -52,7 +53,8 @@ def test_defaults_follow_the_size_and_info_can_be_sent_back(server):
     assert params["grid"] == [128, 32] and params["precision"] == pytest.approx(0.015 * 4 / 128)
     assert server.http("PUT", "/v1/sessions/a", {"kind": "pool", "params": params, "paused": True})[0] == 200
     empty = smear(server, "b", blobs=[])
-    assert empty.field("height").shape == (0, 50, 100) and len(decode(empty.watch().frames(1), "normal")[0]) == 5000
+    assert empty.field("height").shape == (0, 50, 100)
+    assert len(decode(empty.watch().frames(1), "normal")[0]) == 5000
 
 
 @pytest.mark.parametrize("kind, params, words", [

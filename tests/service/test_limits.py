@@ -11,7 +11,8 @@ from harness import PATIENCE, Server, run, wait_until
 LIMITS = {"max-sessions": "sessions", "max-connections": "connections", "max-particles": "particles",
           "max-cells": "cells", "max-message-bytes": "message_bytes", "max-depth": "message_depth",
           "max-command-rate": "commands_per_second", "max-waiting": "waiting_commands",
-          "request-seconds": "request_seconds", "stall-seconds": "stall_seconds", "idle-seconds": "idle_seconds"}
+          "request-seconds": "request_seconds", "stall-seconds": "stall_seconds",
+          "idle-seconds": "idle_seconds"}
 
 
 def test_every_limit_is_a_flag_and_is_shown():
@@ -24,13 +25,14 @@ def test_every_limit_is_a_flag_and_is_shown():
 
 
 def test_sizes_and_depth():
-    with Server("--max-cells", 5000, "--max-message-bytes", 300, "--max-snapshot", 1, "--max-depth", 2) as server:
+    with Server("--max-cells=5000", "--max-message-bytes=300", "--max-snapshot=1", "--max-depth=2") as server:
         session = server.create_glass()
         deep, long = {"op": "pause", "id": [[1]]}, {"op": "pause", "id": "x" * 300}
+        large = bytes(2 << 20)
         for call, status, flag in [(("PUT", "/v1/sessions/b", {"preset": "bath"}), 413, "--max-cells"),
                                    (("POST", session.path + "/commands", long), 413, "--max-message-bytes"),
                                    (("POST", session.path + "/commands", deep), 400, "--max-depth"),
-                                   (("PUT", "/v1/sessions/b/snapshot", bytes(2 << 20)), 413, "--max-snapshot")]:
+                                   (("PUT", session.path + "/snapshot", large), 413, "--max-snapshot")]:
             assert server.http(*call)[0] == status and flag in server.http(*call)[1]["message"]
         client = session.connect()
         for message, flag in (deep, "--max-depth"), (long, "--max-message-bytes"):
@@ -66,13 +68,15 @@ def test_commands_a_second_and_waiting_ones():
         wait_until(lambda: hasty.send("ping") or hasty.answer()["type"] == "reply")
         answers = [session.attempt("pause", at=9) for _ in range(4)]
         assert [status for status, _ in answers] == [200, 200, 200, 429]
-        assert "--max-waiting" in answers[3][1]["message"] and session.step(10).attempt("pause", at=19)[0] == 200
+        assert "--max-waiting" in answers[3][1]["message"]
+        assert session.step(10).attempt("pause", at=19)[0] == 200
 
 
 @pytest.mark.parametrize("start", [b"", b"GET /v1/info HTTP/1.1\r\nX-Slow: ",
                                    b"PUT /v1/sessions/a HTTP/1.1\r\nContent-Length: 9000\r\n\r\n"])
 def test_a_request_that_trickles_is_cut_off(start):
-    with Server("--request-seconds", 1) as server, socket.create_connection((server.host, server.port)) as slow:
+    with Server("--request-seconds", 1) as server, socket.socket() as slow:
+        slow.connect((server.host, server.port))
         listener = server.create_glass("b").connect()
         slow.sendall(start)
         slow.settimeout(0.2)
@@ -122,7 +126,8 @@ def test_an_unwatched_session_dozes_until_someone_comes():
             assert idle.info()["paused"] and idle.info()["tick"] == tick
             wake()
             wait_until(lambda: idle.info()["tick"] > tick)
-        assert viewer.frames(1) and not watched.info()["paused"] and stopped.watch() and stopped.info()["paused"]
+        assert viewer.frames(1) and not watched.info()["paused"]
+        assert stopped.watch() and stopped.info()["paused"]
 
 
 def test_metrics_count_what_happened(server):
@@ -136,10 +141,12 @@ def test_metrics_count_what_happened(server):
     counts = {'step_seconds_count{kind="spring"}': 5, 'sessions{kind="spring"}': 1, "viewers": 1,
               "sent_frames_total": 6, 'refusals_total{code="invalid"}': 1, "dropped_frames_total": 0}
     assert {name: server.metric("decant_" + name) for name in counts} == counts
-    assert server.metric('decant_encode_seconds_sum{kind="spring"}') > 0 < server.metric("decant_sent_bytes_total")
+    assert server.metric('decant_encode_seconds_sum{kind="spring"}') > 0
+    assert server.metric("decant_sent_bytes_total")
 
 
 def test_logs_are_single_lines_in_json():
-    done = run("decantd", "--log-format", "json", "--log-level", "warning", "--tokens", 'a"b\\\nc\x1b[2J', status=1)
+    done = run("decantd", "--log-format=json", "--log-level=warning", "--tokens", 'a"b\\\nc\x1b[2J', status=1)
     line = json.loads(done.stderr)
-    assert line["level"] == "error" and 'a"b\\?c?[2J: No such' in line["message"] and line["time"].endswith("Z")
+    assert line["level"] == "error" and 'a"b\\?c?[2J: No such' in line["message"]
+    assert line["time"].endswith("Z")

@@ -74,4 +74,5 @@ def test_a_reply_overtakes_the_frames_that_wait_and_a_cut_frame_is_finished(serv
     server.ok("DELETE", session.path)
     assert viewer.next("close")["code"] == 1000
     frames = [message for message in viewer.waiting if message["type"] == "frame"]
-    assert max(len(frame["data"]) for frame in frames) > 65536 and len(decode(frames, "height")) == len(frames)
+    assert max(len(frame["data"])
+               for frame in frames) > 65536 and len(decode(frames, "height")) == len(frames)

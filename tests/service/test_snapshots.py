@@ -44,7 +44,8 @@ def test_it_goes_on_closely_on_another_code_path(server, scene):
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.snapshot")), ids=lambda path: path.stem)
 def test_stored_snapshots_still_open(server, path):
     session, expected = server.restore("a", path.read_bytes()), np.load(path.with_suffix(".npy"))
-    assert np.allclose(session.field("position" if expected.shape[-1] == 3 else "height"), expected, atol=1e-7)
+    assert np.allclose(session.field("position" if expected.shape[-1] == 3 else "height"), expected,
+                       atol=1e-7)
     assert session.info()["tick"] == 12 and session.step(10).info()["tick"] == 22
 
 
@@ -90,7 +91,8 @@ def test_damage_is_refused_and_leaves_nothing(server, session):
 def test_save_and_restore_move_a_session(server, tmp_path):
     first = server.define("a", preset="bath", params={"grid": [700, 500], "rain": 300}).step(3)
     saved = tmp_path / "a b.snapshot"
-    assert json.loads(run("decant", "save", first.url, "-o", saved, "--json").stdout)["bytes"] < 700 * 500 * 24
+    assert json.loads(run("decant", "save", first.url, "-o", saved,
+                          "--json").stdout)["bytes"] < 700 * 500 * 24
     with Server() as other:
         moved = Session(other, "b")
         run("decant", "restore", moved.url, saved)

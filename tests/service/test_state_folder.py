@@ -96,8 +96,9 @@ def test_a_hundred_kills_lose_nothing_that_was_acknowledged(start):
                 # A few live long enough for snapshots, and a few get to stop cleanly for a moment.
                 delay = chance.uniform(1.0, 1.15) if chance.random() < 0.08 else chance.uniform(0, 0.06)
                 signals = [signal.SIGTERM] * (chance.random() < 0.3) + [signal.SIGKILL]
-                killers = [threading.Timer(delay + chance.uniform(0, 0.01) * turn, os.kill,
-                                           (server.process.pid, number)) for turn, number in enumerate(signals)]
+                killers = [
+                    threading.Timer(delay + chance.uniform(0, 0.01) * turn, os.kill,
+                                    (server.process.pid, number)) for turn, number in enumerate(signals)]
                 script = random.Random(chance.random())
                 for killer in killers:
                     killer.start()
@@ -149,12 +150,12 @@ def test_damage_is_set_aside_and_the_rest_start(start, files):
     change("ruined.*/0.snapshot", lambda data: data[:-1])
     files("emptied.*/0.snapshot")[0].unlink()
     (files("*")[0].parent / "notes.txt").write_text("mine")
-    for turn in range(2):
+    for expected in 3, 0:
         with start() as server:
             wait_until(lambda: Session(server, "torn").info()["tick"] == 7)
             assert {name: tick for name, (tick, _) in state_of(server).items()} == {
                 "whole": 7, "torn": 7, "zeros": 7, "flipped": 3}
-            assert server.metric("decant_set_aside_total") == server.log().count("set aside in") == 3 * (1 - turn)
+            assert server.metric("decant_set_aside_total") == server.log().count("set aside in") == expected
             server.stop(signal.SIGKILL)
     assert b"shakE" in files("set-aside/flipped-*/*/0.journal")[0].read_bytes()
     assert files("set-aside/ruined-*/*/0.snapshot") and files("notes.txt")
@@ -193,7 +194,8 @@ def test_a_full_disk_is_told_and_loses_nothing(start):
         assert status == 503 and "File too large" in answer["message"] and session.info()["tick"] == 2
         assert server.http("PUT", "/v1/sessions/b", {"preset": "cocktail"})[0] == 503
         wait_until(lambda: listener.next("event")["event"] == "failed")
-        assert "File too large" in session.info()["storage_error"] and server.metric("decant_unstored_sessions")
+        assert "File too large" in session.info()["storage_error"]
+        assert server.metric("decant_unstored_sessions")
         server.stop(signal.SIGKILL)
     with start() as server:
         session = Session(server, "a")

@@ -109,8 +109,9 @@ static void assert_decodes(decant_decoder *decoder, const buffer *frame, const s
     decant_array points = array_of(decoder, "position"), shades = array_of(decoder, "shade");
     assert_int_equal(points.rows, from->rows);
     for (size_t i = 0; i < 3 * points.rows; i++)
-        assert_true(points.values[i] == (float)from->points[i] * 0.5f &&
-                    shades.values[i / 3] == (float)from->shades[i / 3]);
+        assert_true(points.values[i] == (float)from->points[i] * 0.5f);
+    for (size_t i = 0; i < points.rows; i++)
+        assert_true(shades.values[i] == (float)from->shades[i]);
     decant_array maps = array_of(decoder, "height");
     assert_true(maps.rank == 3 && maps.shape[0] == from->planes && maps.shape[2] == from->across);
     for (size_t i = 0; i < maps.rows * maps.columns; i++)

@@ -120,7 +120,8 @@ def test_a_pool_shows_its_floor_through_waves_that_focus_light(server, shoot):
     assert middle(still)[..., 2].mean() > middle(still)[..., 0].mean() + 40 and np.ptp(middle(even)) < 6
     session.send("drop", center=[0.9, 0.6], radius=0.06, amount=0.03)
     session.step(6)
-    assert changed(still, shoot(session)) > 0.005 and np.ptp(shoot(session, "--show", "caustics")[60:140, 90:220]) > 60
+    assert changed(still, shoot(session)) > 0.005 and np.ptp(
+        shoot(session, "--show", "caustics")[60:140, 90:220]) > 60
     assert changed(still, shoot(server.define("b", preset="bath"))) > 0.01
 
 
@@ -141,7 +142,8 @@ def test_a_dab_has_its_own_colour_and_blue_and_yellow_give_green(server, shoot):
 def test_cream_takes_each_finish_or_a_matcap_and_shows_no_steps(server, shoot, tmp_path):
     session = dabs(server, "a", "#8e5b3a")
     matte, satin, gloss = (shoot(session, "--show", finish) for finish in ("matte", "satin", "gloss"))
-    assert np.array_equal(matte, shoot(session)) and changed(matte, satin) > 0.005 and changed(satin, gloss) > 0.005
+    assert np.array_equal(matte,
+                          shoot(session)) and changed(matte, satin) > 0.005 and changed(satin, gloss) > 0.005
     assert abs(np.diff(matte[90, 135:185], 2, axis=0)).max() <= 3
     Image.new("RGB", (8, 8), (0, 0, 230)).save(tmp_path / "ball.png")
     assert middle(shoot(session, "--matcap", tmp_path / "ball.png"))[..., :2].max() < 10

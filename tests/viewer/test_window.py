@@ -171,7 +171,8 @@ def test_cream_takes_a_finger_and_dabs_in_a_chosen_colour(display, server):
         wait_until(lambda: len(smear.field("height")) == 2)
         assert smear.field("height")[1].sum(axis=0).argmax() > 38
         view.do("mousedown", 1)
-        assert wait_until(lambda: decode(smear.watch().frames(1), "pointers")[0].tolist())[0][1] == pytest.approx(0, abs=1e-6)
+        assert wait_until(lambda: decode(smear.watch().frames(1), "pointers")[0].tolist()
+                          )[0][1] == pytest.approx(0, abs=1e-6)
         view.do("mouseup", 1)
 
 

@@ -73,7 +73,8 @@ static int draw(lua_State *state) {
                 most = luaL_checkinteger(state, count > 1 ? 2 : 1);
     luaL_argcheck(state, least <= most, count > 1 ? 2 : 1, "interval is empty");
     uint64_t span = (uint64_t)most - (uint64_t)least + 1;
-    lua_pushinteger(state, (lua_Integer)((uint64_t)least + (span ? bits % span : bits)));
+    uint64_t drawn = (uint64_t)least + (span ? bits % span : bits);
+    lua_pushinteger(state, (lua_Integer)drawn);
     return 1;
 }
 

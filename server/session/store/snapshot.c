@@ -24,7 +24,7 @@ typedef struct {
 /* Puts the first bytes of a block's words together, then the second ones, and so on; or undoes
  * that. Neighbouring floats share their high bytes, which zstd then finds. */
 static bool shuffle(uint8_t *bytes, size_t size, bool undo) {
-    uint8_t *copy = malloc(BLOCK_BYTES);
+    uint8_t *copy = bytes ? malloc(BLOCK_BYTES) : NULL;
     for (size_t start = 0; copy && start < size; start += BLOCK_BYTES) {
         uint8_t *block = bytes + start;
         size_t words = (size - start < BLOCK_BYTES ? size - start : BLOCK_BYTES) / WORD_BYTES;

@@ -116,15 +116,15 @@ SIM_INLINE void smear_scrape(const grid_job *grid, grid_span span, grid_note *no
             bool own = holding == number, lifts = (x >= first) & (x < end) & (all > room);
             float share = (all - room) / (all + SMEAR_THINNEST);
             gap[x] = own ? share : room;
-            total[x] = own & lifts ? room : all;
-            holder[x] = own & !lifts ? 0 : holding;
+            total[x] = (own & lifts) ? room : all;
+            holder[x] = (own & !lifts) ? 0 : holding;
         }
         for (uint32_t color = 0; color < job->colors; color++) {
             float *height = job->height[0][color] + row, *lifted = job->height[1][color] + row;
             GRID_EACH (x, near.first, near.end) {
                 float taken = height[x] * gap[x], other = lifted[x];
                 bool own = holder[x] == number;
-                taken = own & (taken > SMEAR_THINNEST) ? taken : 0;
+                taken = (own & (taken > SMEAR_THINNEST)) ? taken : 0;
                 lifted[x] = own ? taken : other;
                 height[x] -= taken;
             }

@@ -73,6 +73,8 @@ static int by_value(const void *a, const void *b) {
 static float worst_error(const peer *codec, const clip_format *format, const float *exact,
                          const float *decoded) {
     size_t count = format->rows * format->columns;
+    if (!exact)
+        return INFINITY;
     float *both = must_allocate(2 * count * sizeof *both), worst = 0;
     for (size_t i = 0; i < count; i++) {
         size_t place = codec->reorders ? i % 3 * format->rows + i / 3 : i;
