@@ -5,8 +5,8 @@ protocol_include = include_directories('.')
 # These need nothing but libc, so that the solvers build alone.
 base_lib = static_library('base',
   'base/address.c', 'base/failure.c', 'base/file.c', 'base/flags.c', 'base/text.c',
-  'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pool.c',
-  'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
+  'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pbf_world.c',
+  'kinds/pool.c', 'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
   'codec/encoder.c', 'codec/least_squares.c', 'codec/planner.c', 'codec/plans.c', 'codec/stencil.c',
   'codec/still.c',
   dependencies: libm,
@@ -39,6 +39,7 @@ public_decoder = custom_target(
 libuv = dependency('libuv', version: '>= 1.43', include_type: 'system')
 jansson = dependency('jansson', version: '>= 2.14', include_type: 'system')
 msgpack = dependency('msgpack', 'msgpack-c', include_type: 'system')
+openssl = dependency('openssl', include_type: 'system')
 libwebsockets = dependency('libwebsockets', include_type: 'system')
 
 wire_lib = static_library('wire',

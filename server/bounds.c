@@ -14,7 +14,7 @@ const limit_row LIMITS[LIMIT_COUNT] = {
     {"max-memory", "MB", "for all sessions; default half the RAM, or 80% of a GPU", "memory_bytes",
      IN(memory), 1, 1 << 30, 0, MEGABYTES},
     {"max-message-bytes", "N", "of a command or a definition", "message_bytes",
-     IN(message_bytes), 64, 1 << 30, 1 << 20},
+     IN(message_bytes), 64, 1 << 30, 64 << 20},
     {"max-snapshot", "MB", "of a snapshot that is restored", "snapshot_bytes",
      IN(snapshot_bytes), 1, 1 << 16, 512, MEGABYTES},
     {"max-depth", "N", "of maps and arrays in a message", "message_depth",

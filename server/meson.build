@@ -8,7 +8,6 @@ endif
 
 zstd = dependency('libzstd', include_type: 'system')
 xxhash = dependency('libxxhash', include_type: 'system')
-openssl = dependency('openssl', include_type: 'system')
 
 # Neither library names a back end, so the tests can link them to CUDA on the host.
 sessions_lib = static_library('sessions',
@@ -30,7 +29,8 @@ net_lib = static_library('net',
   'options.c',
   'net/access.c', 'net/audience.c', 'net/connection.c', 'net/exposition.c', 'net/feed.c', 'net/gate.c',
   'net/handlers.c', 'net/http.c', 'net/listener.c', 'net/loop.c', 'net/messages.c', 'net/outlet.c',
-  'net/pace.c', 'net/routes.c', 'net/service.c', 'net/tls.c', 'net/upkeep.c', 'net/websocket.c',
+  'net/pace.c', 'net/reader.c', 'net/routes.c', 'net/service.c', 'net/tls.c', 'net/upkeep.c',
+  'net/websocket.c',
   dependencies: [sessions_dep, libuv, libwebsockets, openssl],
 )
 service_dep = declare_dependency(link_with: net_lib, dependencies: [sessions_dep, libuv])

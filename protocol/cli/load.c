@@ -252,6 +252,7 @@ int cli_load(const cli_call *call) {
     if (!(cli_has_extension(call->words[0], ".lua") ? aim_script : aim_viewers)(call, &test, &why))
         return flags_misuse(CLI_PROGRAM, "%s", why.message);
     int status = run(&test, flags);
+    swarm_forget_clocks(&test.plan);
     buffer_free(&test.source.text);
     return status;
 }

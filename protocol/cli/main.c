@@ -25,6 +25,8 @@ static const verb VERBS[] = {
      NEEDS_SESSION, 1, INT_MAX},
     {"info", "TARGET", "show a session and its parameters", cli_info, NEEDS_SESSION, 0, 0},
     {"send", "TARGET OP [key=value]...", "send a command", cli_send, NEEDS_SESSION, 1, INT_MAX},
+    {"mesh", "TARGET FILE --name NAME [key=value]...", "add an OBJ, STL, PLY or glTF as a collider",
+     cli_mesh, NEEDS_SESSION, 1, INT_MAX},
     {"rm", "TARGET", "delete a session", cli_remove, NEEDS_SESSION, 0, 0},
     {"save", "TARGET -o FILE", "write a snapshot of a session", cli_save, NEEDS_SESSION, 0, 0},
     {"restore", "TARGET FILE", "create a session from a snapshot", cli_restore, NEEDS_SESSION, 1,
@@ -51,6 +53,11 @@ typedef struct {
 #define IN(member) offsetof(cli_flags, member)
 static const verb_flag FLAGS[] = {
     {"paused", NULL, "wait for `step` or `resume`", IN(paused), "new"},
+    {"name", "NAME", "of the collider", IN(name), "mesh"},
+    {"scale", "S", "about the file's origin", IN(scale), "mesh"},
+    {"fit", "METRES", "centre it, and make its longest side this long", IN(fit), "mesh"},
+    {"position", "X,Y,Z", "of its origin; with --fit, the tank's middle unless given", IN(position),
+     "mesh"},
     {"output", "PATH", "where to write", IN(output), "record, export and save", 'o'},
     {"field", "FIELD", "one of the frames' arrays, such as position", IN(field), "export"},
     {"from", "N", "the first frame, counted from 0", IN(from), "export"},

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <openssl/err.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -147,18 +148,34 @@ static int on_first_protocol(struct lws *socket, enum lws_callback_reasons reaso
         }                                                                                          \
     }
 
-bool client_make_context(struct lws_context **context, void *loop, bool tls, const char *ca_file,
-                         decant_error *error) {
+/* lws would make one itself, but loses track of it once the process has a second context. */
+static SSL_CTX *make_trust(const char *ca_file, decant_error *error) {
+    SSL_CTX *trust = SSL_CTX_new(TLS_client_method());
+    if (trust && SSL_CTX_set_min_proto_version(trust, TLS1_2_VERSION) &&
+        (ca_file ? SSL_CTX_load_verify_locations(trust, ca_file, NULL)
+                 : SSL_CTX_set_default_verify_paths(trust))) {
+        SSL_CTX_set_verify(trust, SSL_VERIFY_PEER, NULL);
+        return trust;
+    }
+    client_set_error(error, "unavailable", "cannot read the certificates in %s: %s",
+                     ca_file ? ca_file : "the system's store",
+                     ca_file && access(ca_file, R_OK) != 0 ? strerror(errno)
+                                                           : "there are none in PEM");
+    SSL_CTX_free(trust);
+    ERR_clear_error();
+    return NULL;
+}
+
+bool client_make_context(struct lws_context **context, SSL_CTX **trusted, void *loop, bool tls,
+                         const char *ca_file, decant_error *error) {
     static const struct lws_protocols ALONE[] = PROTOCOLS(READ_BYTES),
                                       SHARED[] = PROTOCOLS(SHARED_READ_BYTES);
     static const lws_retry_bo_t NO_PINGS = {0};
     ca_file = ca_file ? ca_file : getenv("DECANT_CA_FILE");
     ca_file = tls && ca_file && *ca_file ? ca_file : NULL;
-    if (ca_file && access(ca_file, R_OK) != 0) {
-        client_set_error(error, "unavailable", "cannot read the certificates in %s: %s", ca_file,
-                         strerror(errno));
+    SSL_CTX *trust = *trusted = tls ? make_trust(ca_file, error) : NULL;
+    if (tls && !trust)
         return false;
-    }
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN,
@@ -167,7 +184,7 @@ bool client_make_context(struct lws_context **context, void *loop, bool tls, con
             (tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0) | (loop ? LWS_SERVER_OPTION_LIBUV : 0),
         .foreign_loops = loop ? (void *[]){loop} : NULL,
         .pcontext = context,
-        .client_ssl_ca_filepath = ca_file,
+        .provided_client_ssl_ctx = trust,
         .retry_and_idle_policy = &NO_PINGS,
         .http_proxy_address = "", /* or lws would send even loopback through $http_proxy */
         .pt_serv_buf_size = READ_BYTES,
@@ -217,8 +234,8 @@ decant_client *client_create(const decant_client_def *def, client_sharing sharin
     }
     if (!client || !ok)
         client_set_error(error, "unavailable", "there is no memory for a client");
-    else if (client->context ||
-             client_make_context(&client->context, NULL, where.tls, def->ca_file, error))
+    else if (client->context || client_make_context(&client->context, &client->trust, NULL,
+                                                    where.tls, def->ca_file, error))
         return client;
     decant_client_destroy(client);
     return NULL;
@@ -235,6 +252,7 @@ void decant_client_destroy(decant_client *client) {
     decant_disconnect(client);
     if (client->context && !client->sharing.context)
         lws_context_destroy(client->context);
+    SSL_CTX_free(client->trust);
     buffer_free(&client->request.response);
     free(client->authorization);
     free(client);

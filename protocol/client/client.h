@@ -51,6 +51,7 @@ struct decant_client {
     char *authorization; /* NULL without a token */
     double timeout_seconds;
     struct lws_context *context;
+    SSL_CTX *trust;
     client_sharing sharing; /* zeros if the context is its own */
     lws_sorted_usec_list_t alarm;
     client_request request;
@@ -85,8 +86,9 @@ void client_hang_up(client_link *link);
 void client_service(decant_client *client, double deadline);
 
 /* A context on libuv's `loop`, or with its own if that is NULL. False if it cannot be made. */
-bool client_make_context(struct lws_context **context, void *loop, bool tls, const char *ca_file,
-                         decant_error *error);
+/* Free `trusted` after the context, also if this fails. */
+bool client_make_context(struct lws_context **context, SSL_CTX **trusted, void *loop, bool tls,
+                         const char *ca_file, decant_error *error);
 
 decant_client *client_create(const decant_client_def *def, client_sharing sharing,
                              decant_error *error);

@@ -1,16 +1,16 @@
 client_lib = static_library('client',
   'client.c', 'request.c', 'target.c', 'websocket.c',
-  dependencies: [wire_dep, libwebsockets],
+  dependencies: [wire_dep, libwebsockets, openssl],
   gnu_symbol_visibility: 'hidden',
 )
-client_dep = declare_dependency(link_with: client_lib, dependencies: [wire_dep, libwebsockets])
+client_dep = declare_dependency(link_with: client_lib, dependencies: [wire_dep, libwebsockets, openssl])
 
 libdecant = shared_library('decant',
   objects: [
     client_lib.extract_all_objects(recursive: false),
     decoder_lib.extract_all_objects(recursive: false),
   ],
-  dependencies: [wire_dep, libwebsockets],
+  dependencies: [wire_dep, libwebsockets, openssl],
   version: meson.project_version(),
   install: true,
 )

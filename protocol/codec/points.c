@@ -201,11 +201,12 @@ VECTORISE(forecast, (point_track * track, size_t first, size_t rows, const uint3
 
 LOOPS settle(uint32_t *restrict unrest, const int32_t *restrict errors, size_t rows,
              size_t columns) {
-    for (size_t row = 0; columns && row < rows; row++) {
+    uint32_t width = (uint32_t)columns;
+    for (size_t row = 0; width && row < rows; row++) {
         uint32_t sum = 0;
         for (size_t column = 0; column < columns; column++)
             sum += (uint32_t)errors[row * columns + column];
-        unrest[row] = (3 * unrest[row] + sum / (uint32_t)columns + 2) / 4;
+        unrest[row] = (3 * unrest[row] + sum / width + 2) / 4;
     }
 }
 

@@ -1,6 +1,60 @@
 #include "kinds/kind.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+kind_numbers *kind_numbers_create(size_t count) {
+    kind_numbers *numbers = malloc(sizeof *numbers + count * sizeof(float));
+    if (numbers)
+        *numbers = (kind_numbers){1, count, numbers + 1};
+    return numbers;
+}
+
+kind_numbers *kind_numbers_retain(kind_numbers *numbers) {
+    if (numbers)
+        __atomic_add_fetch(&numbers->references, 1, __ATOMIC_RELAXED);
+    return numbers;
+}
+
+void kind_numbers_release(kind_numbers *numbers) {
+    if (!numbers || __atomic_sub_fetch(&numbers->references, 1, __ATOMIC_ACQ_REL))
+        return;
+    free(numbers->prepared);
+    free(numbers);
+}
+
+static const void *value_of(const kind_key *key, const void *values) {
+    return (const char *)values + key->offset;
+}
+
+static size_t item_count(const kind_key *key, const void *values) {
+    int64_t count = key->type == KEY_LIST ? *(const int64_t *)value_of(key, values) : 0;
+    return (size_t)count <= key->length ? (size_t)count : 0; /* a refused list has no items */
+}
+
+static const void *item_of(const kind_key *key, const void *values, size_t index) {
+    return (const char *)value_of(key, values) + sizeof(int64_t) + index * key->item->size;
+}
+
+static void count_references(const kind_record *record, const void *values, bool more) {
+    for (size_t k = 0; values && k < record->key_count; k++) {
+        const kind_key *key = &record->keys[k];
+        if (key->type == KEY_NUMBERS && more)
+            kind_numbers_retain(*(kind_numbers *const *)value_of(key, values));
+        else if (key->type == KEY_NUMBERS)
+            kind_numbers_release(*(kind_numbers *const *)value_of(key, values));
+        for (size_t i = 0; i < item_count(key, values); i++)
+            count_references(key->item, item_of(key, values, i), more);
+    }
+}
+
+void kind_retain(const kind_record *record, const void *values) {
+    count_references(record, values, true);
+}
+
+void kind_release(const kind_record *record, const void *values) {
+    count_references(record, values, false);
+}
 
 const kind_field *kind_find_field(const kind_table *kind, const char *name, failure *why) {
     text_hint hint = {.wrong = name};
@@ -46,18 +100,29 @@ void kind_fill_defaults(const kind_record *record, void *values) {
         void *value = (char *)values + key->offset;
         if (key->type == KEY_REAL || key->type == KEY_VECTOR)
             memcpy(value, key->fallback, kind_key_size(key));
-        else if (key->type != KEY_NAME)
+        else if (key->type != KEY_NAME && key->type != KEY_NUMBERS)
             *(int64_t *)value = (int64_t)key->fallback[0];
     }
 }
 
-const kind_key *kind_first_difference(const kind_record *record, const void *a, const void *b) {
-    for (size_t i = 0; i < record->key_count; i++) {
-        const kind_key *key = &record->keys[i];
-        const char *in_a = (const char *)a + key->offset, *in_b = (const char *)b + key->offset;
-        if (memcmp(in_a, in_b, kind_key_size(key)) != 0)
-            return key;
+static bool is_same(const kind_key *key, const void *a, const void *b) {
+    if (key->type == KEY_NUMBERS) {
+        const kind_numbers *x = *(kind_numbers *const *)value_of(key, a),
+                           *y = *(kind_numbers *const *)value_of(key, b);
+        return x == y || (x && y && x->count == y->count &&
+                          !memcmp(x->values, y->values, x->count * sizeof(float)));
     }
+    bool same = !memcmp(value_of(key, a), value_of(key, b),
+                        key->type == KEY_LIST ? sizeof(int64_t) : kind_key_size(key));
+    for (size_t i = 0; same && i < item_count(key, a); i++)
+        same = !kind_first_difference(key->item, item_of(key, a, i), item_of(key, b, i));
+    return same;
+}
+
+const kind_key *kind_first_difference(const kind_record *record, const void *a, const void *b) {
+    for (size_t i = 0; i < record->key_count; i++)
+        if (!is_same(&record->keys[i], a, b))
+            return &record->keys[i];
     return NULL;
 }
 

@@ -17,14 +17,31 @@ typedef enum {
     KEY_INTEGER, /* int64_t */
     KEY_BOOLEAN, /* int64_t */
     KEY_VECTOR,  /* double[length] */
-    KEY_COLOR,   /* int64_t, 0xrrggbb in sRGB */
-    KEY_CHOICE,  /* int64_t, an index into `choices` */
+    KEY_COLOR,   /* int64_t, 0xrrggbb in sRGB; -1 may stand for none */
+    KEY_CHOICE,  /* int64_t, an index into `choices`; -1 may stand for none */
     KEY_NAME,    /* char[TEXT_NAME_SIZE] */
     KEY_LIST,    /* int64_t count, then `length` records of `item` */
+    KEY_NUMBERS, /* kind_numbers *, with up to `length` groups of three; NULL if not given */
     KEY_PARAMS,  /* kind_change */
 } kind_key_type;
 
 typedef struct kind_record kind_record;
+
+/* A long array, shared by counting and never changed. A definition and a command own theirs; other
+ * copies of their structs only borrow. */
+typedef struct {
+    uint32_t references;
+    size_t count;
+    void *values;   /* floats; uint32_t for a `whole` key */
+    void *prepared; /* one allocation that a solver has derived from it, and that goes with it */
+} kind_numbers;
+
+/* NULL if there is no memory. */
+kind_numbers *kind_numbers_create(size_t count);
+
+/* Both take NULL. */
+kind_numbers *kind_numbers_retain(kind_numbers *numbers);
+void kind_numbers_release(kind_numbers *numbers);
 
 typedef struct {
     const char *name;
@@ -116,6 +133,10 @@ bool kind_was_given(const kind_record *record, kind_given given, const char *nam
 
 /* Zeroes `values`, so that equal records have equal bytes, and writes the fixed defaults. */
 void kind_fill_defaults(const kind_record *record, void *values);
+
+/* Each KEY_NUMBERS in the struct, also within lists. */
+void kind_retain(const kind_record *record, const void *values);
+void kind_release(const kind_record *record, const void *values);
 
 /* The bytes that the key's value takes in its struct. */
 size_t kind_key_size(const kind_key *key);

@@ -3,8 +3,18 @@
 #include "kinds/common.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
-enum { WATER_COLOR = 0x2c9fd2 };
+const pbf_substance PBF_SUBSTANCES[] = {
+    [PBF_WATER] = {1000, 0, 1, 0x2c9fd2},
+    [PBF_OIL] = {900, 0.3, 0.3, 0xd8c23a},
+    [PBF_HONEY] = {1400, 4, 0, 0xe8920c},
+};
+static const char *const MATERIALS[] = {"water", "oil", "honey", NULL};
+
+/* What emitters may add to the blocks, unless max_particles says otherwise. */
+enum { SPARE_PARTICLES = 32768 };
 
 /* Past this many spacings from the origin, a float no longer resolves a slow particle's move. */
 static const double MOST_SPACINGS = 4096;
@@ -16,7 +26,7 @@ static const kind_key BLOCK_KEYS[] = {
     {"max", KEY_VECTOR, offsetof(pbf_block, max), "m", "the high corner",
      .length = 3, .most = 1000, .required = true},
     {"color", KEY_COLOR, offsetof(pbf_block, color), "", "the liquid's colour",
-     .fallback = {WATER_COLOR}},
+     .fallback = {-1}, .derived = "the material's"},
 };
 static const kind_record BLOCK = KIND_RECORD(BLOCK_KEYS, pbf_block);
 
@@ -29,7 +39,7 @@ static const kind_key PARAMS[] = {
      .length = PBF_MOST_BLOCKS, .item = &BLOCK, .derived = "a column against the wall at x = 0"},
     {"substeps", KEY_INTEGER, offsetof(pbf_params, substeps), "",
      "steps in a tick; more make the liquid stiffer",
-     .least = 1, .most = 64, .fallback = {3}, .live = true},
+     .least = 1, .most = PBF_MOST_SUBSTEPS, .fallback = {3}, .live = true},
     {"iterations", KEY_INTEGER, offsetof(pbf_params, iterations), "",
      "density corrections in a substep",
      .least = 1, .most = 64, .fallback = {3}, .live = true},
@@ -41,6 +51,16 @@ static const kind_key PARAMS[] = {
     {"cohesion", KEY_REAL, offsetof(pbf_params, cohesion), "",
      "the strength of the artificial pressure, which holds drops together; 0 is off",
      .most = 1, .fallback = {0.1}, .live = true},
+    {"material", KEY_CHOICE, offsetof(pbf_params, material), "",
+     "gives the density, and adds viscosity and a grip on walls", .choices = MATERIALS, .live = true},
+    {"mixing", KEY_REAL, offsetof(pbf_params, mixing), "1/s", "how fast neighbours' colours blend",
+     .most = 20, .fallback = {1.5}, .live = true},
+    {"max_particles", KEY_INTEGER, offsetof(pbf_params, max_particles), "",
+     "emitters wait while there are this many",
+     .most = PBF_MOST_PARTICLES, .fallback = {-1},
+     .derived = "32,768 more than the blocks hold, or a full tank"},
+    {"colliders", KEY_LIST, offsetof(pbf_params, collider_count), "", "solids at the start, as the op",
+     .length = PBF_MOST_COLLIDERS, .item = &PBF_COLLIDER_RECORD},
     KIND_COMMON_KEYS("spacing / 32"),
 };
 
@@ -49,6 +69,7 @@ static const kind_field FIELDS[] = {
     [PBF_VELOCITY] = {"velocity", "(N,3)", "m/s", "in the same order"},
     [PBF_DENSITY] = {"density", "(N)", "", "over rest density, with what the walls add"},
     [PBF_COLOR] = {"color", "(N,3)", "", "sRGB from 0 to 1"},
+    [PBF_BODIES] = {"bodies", "(B,7)", "m", "position and rotation of the free bodies, oldest first"},
 };
 
 static const kind_preset PRESETS[] = {
@@ -69,6 +90,13 @@ int64_t pbf_block_side(const pbf_block *block, int axis, double spacing) {
 int64_t pbf_block_particles(const pbf_block *block, double spacing) {
     return pbf_block_side(block, 0, spacing) * pbf_block_side(block, 1, spacing) *
            pbf_block_side(block, 2, spacing);
+}
+
+int64_t pbf_start_particles(const pbf_params *params) {
+    int64_t count = 0;
+    for (int64_t b = 0; b < params->block_count; b++)
+        count += pbf_block_particles(&params->blocks[b], params->spacing);
+    return count;
 }
 
 double pbf_longest_side(const pbf_params *params) {
@@ -118,12 +146,41 @@ static bool check_block(const pbf_params *params, int index, failure *why) {
 /* A whole number of spacings on each axis, so that it starts at rest density. */
 static pbf_block default_column(const pbf_params *params) {
     static const double SHARE[3] = {0.36, 0.72, 1};
-    pbf_block block = {.color = WATER_COLOR};
+    pbf_block block = {.color = -1};
     for (int axis = 0; axis < 3; axis++) {
         double layers = fmax(1, floor(SHARE[axis] * params->size[axis] / params->spacing + 1e-6));
         block.max[axis] = fmin(round(layers * params->spacing * 1e9) / 1e9, params->size[axis]);
     }
     return block;
+}
+
+static bool complete_room(pbf_params *params, failure *why) {
+    double start = (double)pbf_start_particles(params), full = 1;
+    for (int axis = 0; axis < 3; axis++)
+        full *= ceil(params->size[axis] / params->spacing);
+    if (params->max_particles < 0)
+        params->max_particles =
+            (int64_t)fmax(start, fmin(fmin(start + SPARE_PARTICLES, full), PBF_MOST_PARTICLES));
+    return start <= (double)params->max_particles ||
+           FAIL(why, FAILURE_INVALID,
+                "params.max_particles is %lld, and the blocks alone hold %.0f",
+                (long long)params->max_particles, start);
+}
+
+static bool complete_colliders(pbf_params *params, failure *why) {
+    for (int i = 0; i < params->collider_count; i++) {
+        pbf_collider *collider = &params->colliders[i];
+        char path[40];
+        snprintf(path, sizeof path, "params.colliders[%d].", i);
+        if (!pbf_merge_collider(params, collider, path, collider, why))
+            return false;
+        for (int other = 0; other < i && *collider->solid.name; other++)
+            if (!strcmp(params->colliders[other].solid.name, collider->solid.name))
+                return FAIL(why, FAILURE_INVALID,
+                            "%sname is \"%s\", which params.colliders[%d] has too", path,
+                            collider->solid.name, other);
+    }
+    return true;
 }
 
 static bool complete(void *values, kind_given given, failure *why) {
@@ -136,10 +193,13 @@ static bool complete(void *values, kind_given given, failure *why) {
         params->block_count = 1;
         params->blocks[0] = default_column(params);
     }
-    for (int i = 0; i < params->block_count; i++)
+    for (int i = 0; i < params->block_count; i++) {
+        if (params->blocks[i].color < 0)
+            params->blocks[i].color = PBF_SUBSTANCES[params->material].color;
         if (!check_block(params, i, why))
             return false;
-    return true;
+    }
+    return complete_room(params, why) && complete_colliders(params, why);
 }
 
 const kind_table PBF_KIND = {
@@ -147,6 +207,8 @@ const kind_table PBF_KIND = {
     .help = "particles of liquid in a closed tank (Position Based Fluids)",
     .params = KIND_RECORD(PARAMS, pbf_params),
     .complete = complete,
+    .ops = PBF_OPS,
+    .op_count = COUNT_OF(PBF_OPS),
     .fields = FIELDS,
     .field_count = COUNT_OF(FIELDS),
     .presets = PRESETS,

@@ -1,11 +1,31 @@
 /* Position Based Fluids in a closed box from the origin to `size`. */
 #pragma once
 
-#include "kinds/kind.h"
+#include "kinds/solid.h"
 
 C_LINKAGE_BEGIN
 
-enum { PBF_MOST_BLOCKS = 64 };
+enum {
+    PBF_MOST_BLOCKS = 64,
+    PBF_MOST_COLLIDERS = 32,
+    PBF_MOST_EMITTERS = 16,
+    PBF_MOST_DRAINS = 16
+};
+enum { PBF_MOST_SUBSTEPS = 64, PBF_MOST_TRIANGLES = 500000, PBF_MOST_PARTICLES = 1 << 24 };
+
+/* In an op's vector or number: it was not given, and keeps its value. */
+#define PBF_NOT_GIVEN (-1e30)
+
+typedef enum { PBF_WATER, PBF_OIL, PBF_HONEY } pbf_material;
+
+typedef struct {
+    double density;    /* kg/m^3 */
+    double viscosity;  /* added to the parameter's */
+    double liveliness; /* the share of `vorticity` that acts */
+    int64_t color;
+} pbf_substance;
+
+extern const pbf_substance PBF_SUBSTANCES[PBF_HONEY + 1];
 
 typedef struct {
     double min[3], max[3];
@@ -13,16 +33,38 @@ typedef struct {
 } pbf_block;
 
 typedef struct {
+    solid_params solid;
+    double density;
+    int64_t color;
+    kind_numbers *vertices, *triangles;
+} pbf_collider;
+
+typedef struct {
+    char name[TEXT_NAME_SIZE];
+    double position[3], velocity[3], radius;
+    int64_t color;
+} pbf_emitter;
+
+typedef struct {
+    char name[TEXT_NAME_SIZE];
+    double min[3], max[3];
+} pbf_drain;
+
+typedef struct {
     kind_common_params common;
     double size[3], spacing;
     int64_t block_count;
     pbf_block blocks[PBF_MOST_BLOCKS];
     int64_t substeps, iterations;
-    double viscosity, vorticity, cohesion;
+    double viscosity, vorticity, cohesion, mixing;
+    int64_t material, max_particles;
+    int64_t collider_count;
+    pbf_collider colliders[PBF_MOST_COLLIDERS];
 } pbf_params;
 
-/* Indexes into the table's fields. */
-typedef enum { PBF_POSITION, PBF_VELOCITY, PBF_DENSITY, PBF_COLOR } pbf_field;
+/* Indexes into the table's fields and ops. */
+typedef enum { PBF_POSITION, PBF_VELOCITY, PBF_DENSITY, PBF_COLOR, PBF_BODIES } pbf_field;
+typedef enum { PBF_EMITTER, PBF_DRAIN, PBF_COLLIDER } pbf_op;
 
 extern const kind_table PBF_KIND;
 
@@ -31,5 +73,21 @@ double pbf_longest_side(const pbf_params *params);
 /* How many particles the block holds along one axis. */
 int64_t pbf_block_side(const pbf_block *block, int axis, double spacing);
 int64_t pbf_block_particles(const pbf_block *block, double spacing);
+
+/* Of all blocks, before colliders take any away. */
+int64_t pbf_start_particles(const pbf_params *params);
+
+/* pbf_world.c. Each takes what `given` has into `whole`, which is the old one or starts as `given`,
+ * and checks the result. `path` starts each key's name in an error. */
+extern const kind_op PBF_OPS[PBF_COLLIDER + 1];
+extern const kind_record PBF_COLLIDER_RECORD;
+bool pbf_merge_collider(const pbf_params *params, const pbf_collider *given, const char *path,
+                        pbf_collider *whole, failure *why);
+bool pbf_merge_emitter(const pbf_params *params, const pbf_emitter *given, pbf_emitter *whole,
+                       failure *why);
+bool pbf_merge_drain(const pbf_drain *given, pbf_drain *whole, failure *why);
+
+/* Whether every index names a vertex. */
+bool pbf_check_mesh(const pbf_collider *collider, const char *path, failure *why);
 
 C_LINKAGE_END

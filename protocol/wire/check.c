@@ -31,6 +31,11 @@ wire_rule wire_rule_of(const kind_key *key) {
         for (size_t i = 0; i < key->item->key_count; i++)
             text_append(text, sizeof rule, "%s%s", i ? ", " : " with ", key->item->keys[i].name);
         break;
+    case KEY_NUMBERS:
+        text_append(text, sizeof rule,
+                    "a flat array of 1 to %zu groups of three %snumbers, each from %.7g to %.7g",
+                    key->length, key->whole ? "whole " : "", key->least, key->most);
+        break;
     case KEY_BOOLEAN:
         return (wire_rule){"true or false"};
     case KEY_COLOR:
@@ -108,9 +113,33 @@ static bool read_simple(const kind_key *key, const json_t *value, void *out) {
     case KEY_LIST:
         *(int64_t *)out = (int64_t)json_array_size(value);
         return json_is_array(value) && json_array_size(value) <= key->length;
+    case KEY_NUMBERS:
+        return json_array_size(value) && json_array_size(value) % 3 == 0;
     default:
         return json_is_object(value);
     }
+}
+
+static bool read_numbers(const kind_key *key, const json_t *array, const char *path,
+                         kind_numbers **out, failure *why) {
+    size_t count = json_array_size(array);
+    if (count / 3 > key->length)
+        return FAIL(why, FAILURE_TOO_LARGE, "%s has %zu groups of three, and the limit is %zu",
+                    path, count / 3, key->length);
+    kind_numbers *numbers = *out = kind_numbers_create(count);
+    for (size_t i = 0; numbers && i < count; i++) {
+        double number = 0;
+        if (!read_number(key, json_array_get(array, i), &number) ||
+            (key->whole && number != floor(number)))
+            return FAIL(why, FAILURE_INVALID, "%s[%zu] is %s; %s must be %s", path, i,
+                        wire_excerpt_of(json_array_get(array, i)).text, path,
+                        wire_rule_of(key).text);
+        if (key->whole)
+            ((uint32_t *)numbers->values)[i] = (uint32_t)number;
+        else
+            ((float *)numbers->values)[i] = (float)number;
+    }
+    return numbers || failure_no_memory(why);
 }
 
 bool wire_read_value(const kind_key *key, const json_t *value, const char *path,
@@ -119,6 +148,8 @@ bool wire_read_value(const kind_key *key, const json_t *value, const char *path,
     if (!read_simple(key, value, out))
         return FAIL(why, FAILURE_INVALID, "%s is %s; it must be %s", path,
                     wire_excerpt_of(value).text, wire_rule_of(key).text);
+    if (key->type == KEY_NUMBERS)
+        return read_numbers(key, value, path, (kind_numbers **)(void *)out, why);
     if (key->type == KEY_PARAMS) {
         assert(kind);
         kind_change *change = (kind_change *)(void *)out;

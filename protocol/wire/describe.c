@@ -5,12 +5,28 @@
 #include <stdlib.h>
 
 static const char *const TYPE_NAMES[] = {
-    [KEY_REAL] = "number",   [KEY_INTEGER] = "integer", [KEY_BOOLEAN] = "boolean",
-    [KEY_VECTOR] = "vector", [KEY_COLOR] = "color",     [KEY_CHOICE] = "choice",
-    [KEY_NAME] = "name",     [KEY_LIST] = "list",       [KEY_PARAMS] = "params",
+    [KEY_REAL] = "number",     [KEY_INTEGER] = "integer", [KEY_BOOLEAN] = "boolean",
+    [KEY_VECTOR] = "vector",   [KEY_COLOR] = "color",     [KEY_CHOICE] = "choice",
+    [KEY_NAME] = "name",       [KEY_LIST] = "list",       [KEY_PARAMS] = "params",
+    [KEY_NUMBERS] = "numbers",
 };
 
-static json_t *describe_value(const kind_key *key, const void *values) {
+enum { MOST_SHOWN_NUMBERS = 3072 };
+
+static json_t *describe_map(const kind_record *record, const void *values, size_t most_numbers);
+
+static json_t *describe_numbers(const kind_key *key, const kind_numbers *numbers, size_t most) {
+    if (numbers->count > most)
+        return json_pack("{sI}", "length", (json_int_t)numbers->count);
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < numbers->count; i++)
+        array =
+            wire_with_item(array, key->whole ? json_integer(((const uint32_t *)numbers->values)[i])
+                                             : json_real(((const float *)numbers->values)[i]));
+    return array;
+}
+
+static json_t *describe_value(const kind_key *key, const void *values, size_t most_numbers) {
     const void *value = (const char *)values + key->offset;
     const int64_t *integer = value;
     const double *numbers = value;
@@ -38,9 +54,11 @@ static json_t *describe_value(const kind_key *key, const void *values) {
         array = json_array();
         for (size_t i = 0; i < (size_t)*integer; i++) {
             const char *item = (const char *)(integer + 1) + i * key->item->size;
-            array = wire_with_item(array, wire_describe_values(key->item, item));
+            array = wire_with_item(array, describe_map(key->item, item, most_numbers));
         }
         return array;
+    case KEY_NUMBERS:
+        return describe_numbers(key, *(kind_numbers *const *)value, most_numbers);
     default:
         return json_object();
     }
@@ -51,15 +69,27 @@ static bool is_unset(const kind_key *key, const void *values) {
     const void *value = (const char *)values + key->offset;
     if (key->type == KEY_REAL || key->type == KEY_VECTOR)
         return *(const double *)value < key->least || *(const double *)value > key->most;
+    if (key->type == KEY_COLOR || key->type == KEY_CHOICE)
+        return *(const int64_t *)value < 0;
+    if (key->type == KEY_NUMBERS)
+        return !*(kind_numbers *const *)value;
     return key->type == KEY_NAME && !*(const char *)value;
 }
 
-json_t *wire_describe_values(const kind_record *record, const void *values) {
+static json_t *describe_map(const kind_record *record, const void *values, size_t most_numbers) {
     json_t *map = json_object();
     for (const kind_key *key = record->keys; key < record->keys + record->key_count; key++)
         if (!is_unset(key, values))
-            map = wire_with(map, key->name, describe_value(key, values));
+            map = wire_with(map, key->name, describe_value(key, values, most_numbers));
     return map;
+}
+
+json_t *wire_describe_whole(const kind_record *record, const void *values) {
+    return describe_map(record, values, SIZE_MAX);
+}
+
+json_t *wire_describe_values(const kind_record *record, const void *values) {
+    return describe_map(record, values, MOST_SHOWN_NUMBERS);
 }
 
 static json_t *describe_record(const kind_record *record, bool are_params);
@@ -68,7 +98,7 @@ static json_t *with_range(json_t *map, const kind_key *key) {
     if (key->type == KEY_INTEGER) {
         map = wire_with(map, "min", json_integer((json_int_t)key->least));
         map = wire_with(map, "max", json_integer((json_int_t)key->most));
-    } else if (key->type == KEY_REAL || key->type == KEY_VECTOR) {
+    } else if (key->type == KEY_REAL || key->type == KEY_VECTOR || key->type == KEY_NUMBERS) {
         map = wire_with(map, "min", json_real(key->least));
         map = wire_with(map, "max", json_real(key->most));
     } else if (key->type == KEY_CHOICE) {
@@ -82,6 +112,8 @@ static json_t *with_range(json_t *map, const kind_key *key) {
     }
     if (key->type == KEY_VECTOR)
         map = wire_with(map, "length", json_integer((json_int_t)key->length));
+    if (key->type == KEY_NUMBERS)
+        map = wire_with(map, "max_length", json_integer(3 * (json_int_t)key->length));
     if (key->whole)
         map = wire_with(map, "whole", json_true());
     return map;
@@ -99,7 +131,7 @@ static json_t *describe_record(const kind_record *record, bool are_params) {
             json_pack("{ss ss ss sb ss*}", "type", TYPE_NAMES[key->type], "unit", key->unit, "help",
                       key->help, "required", key->required, "default_rule", key->derived);
         bool fixed = !key->required && !key->derived;
-        map = wire_with(map, "default", fixed ? describe_value(key, defaults) : json_null());
+        map = wire_with(map, "default", fixed ? describe_value(key, defaults, 0) : json_null());
         if (are_params)
             map = wire_with(map, "live", json_boolean(key->live));
         keys = wire_with(keys, key->name, with_range(map, key));

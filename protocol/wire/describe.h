@@ -5,6 +5,9 @@
 #include "wire/json.h"
 
 /* The values in a record's struct, as a client would write them. */
+json_t *wire_describe_whole(const kind_record *record, const void *values);
+
+/* The same, but a very long array is given as {"length": N}. */
 json_t *wire_describe_values(const kind_record *record, const void *values);
 
 /* Every kind by name, with its parameters, ops and fields. */

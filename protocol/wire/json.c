@@ -4,12 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool wire_check_counts(uint64_t values, uint64_t containers, failure *why) {
+    return (values <= WIRE_MOST_VALUES && containers <= WIRE_MOST_CONTAINERS) ||
+           FAIL(why, FAILURE_TOO_LARGE,
+                "a message may hold %d values, of which %d may be maps and arrays",
+                WIRE_MOST_VALUES, WIRE_MOST_CONTAINERS);
+}
+
+static bool check_size(const char *text, size_t size, failure *why) {
+    size_t commas = 0, brackets = 0;
+    for (size_t i = 0; size > WIRE_MOST_CONTAINERS && i < size; i++) {
+        commas += text[i] == ',';
+        brackets += text[i] == '[' || text[i] == '{';
+    }
+    return wire_check_counts(commas, brackets, why);
+}
+
 json_t *wire_parse_json(const void *text, size_t size, failure *why) {
     const char *start = size ? text : "";
     if (size >= 2 && (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2))) {
         failure_set(why, FAILURE_INVALID, "not JSON: the text is UTF-16; save it as UTF-8");
         return NULL;
     }
+    if (!check_size(start, size, why))
+        return NULL;
     size_t mark = size >= 3 && !memcmp(start, "\xef\xbb\xbf", 3) ? 3 : 0;
     json_error_t error;
     json_t *value =

@@ -9,6 +9,11 @@
 /* msgpack-c reads little more than this. */
 enum { WIRE_MOST_DEPTH = 24 };
 
+/* In one message. A tree takes many times the bytes that it came from. */
+enum { WIRE_MOST_VALUES = 8 << 20, WIRE_MOST_CONTAINERS = 1 << 18 };
+
+bool wire_check_counts(uint64_t values, uint64_t containers, failure *why);
+
 /* Whether any value lies inside more than `depth` maps and arrays. */
 bool wire_is_deeper(const json_t *value, int64_t depth);
 

@@ -43,7 +43,7 @@ static json_t *read_base(const json_t *message, const kind_table **kind, failure
 static bool read_params(json_t *base, json_t *overrides, wire_definition *definition,
                         failure *why) {
     const kind_table *kind = definition->kind;
-    definition->params = malloc(kind->params.size);
+    definition->params = calloc(1, kind->params.size);
     bool merged = json_is_object(overrides);
     if (!definition->params || (merged && json_object_update(base, overrides) != 0))
         return failure_no_memory(why);
@@ -80,6 +80,8 @@ bool wire_read_definition(const json_t *message, wire_definition *definition, fa
 }
 
 void wire_definition_free(wire_definition *definition) {
+    if (definition->kind)
+        kind_release(&definition->kind->params, definition->params);
     free(definition->params);
     *definition = (wire_definition){0};
 }
@@ -105,7 +107,7 @@ bool wire_read_command(const kind_table *kind, const json_t *message, wire_comma
     if (!command->op)
         return false;
     const kind_record *record = &command->op->arguments;
-    command->arguments = malloc(arguments_size(kind, command));
+    command->arguments = calloc(1, arguments_size(kind, command));
     if (!command->arguments)
         return failure_no_memory(why);
     const json_t *at = json_object_get(message, "at");
@@ -118,6 +120,8 @@ bool wire_read_command(const kind_table *kind, const json_t *message, wire_comma
 }
 
 void wire_command_free(wire_command *command) {
+    if (command->op)
+        kind_release(&command->op->arguments, command->arguments);
     free(command->arguments);
     json_decref(command->id);
     *command = (wire_command){0};
@@ -129,13 +133,14 @@ bool wire_copy_command(const kind_table *kind, const wire_command *command, wire
         return false;
     *copy = *command;
     copy->arguments = memcpy(arguments, command->arguments, arguments_size(kind, command));
+    kind_retain(&copy->op->arguments, arguments);
     json_incref(copy->id);
     return true;
 }
 
 json_t *wire_describe_definition(const wire_definition *definition) {
     json_t *message = json_pack("{ss so sb}", "kind", definition->kind->name, "params",
-                                wire_describe_values(&definition->kind->params, definition->params),
+                                wire_describe_whole(&definition->kind->params, definition->params),
                                 "paused", definition->paused);
     return definition->expire > 0 ? wire_with(message, "expire", json_real(definition->expire))
                                   : message;
@@ -152,7 +157,7 @@ static json_t *describe_change(const kind_table *kind, const kind_change *change
 json_t *wire_describe_command(const kind_table *kind, const wire_command *command) {
     json_t *message = command->code == OP_SET
                           ? describe_change(kind, command->arguments)
-                          : wire_describe_values(&command->op->arguments, command->arguments);
+                          : wire_describe_whole(&command->op->arguments, command->arguments);
     message = wire_with(message, "op", json_string(command->op->name));
     if (command->at != WIRE_AT_ONCE)
         message = wire_with(message, "at", json_integer(command->at));

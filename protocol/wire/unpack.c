@@ -11,6 +11,7 @@
 typedef struct {
     const uint8_t *at, *end;
     failure *why;
+    uint64_t values, containers;
 } scanner;
 
 /* What follows the first bytes 0xc0 to 0xdf. */
@@ -59,6 +60,9 @@ static bool scan(scanner *in, int depth) {
         values = (uint64_t)(first & 0xfU) * (first < 0x90 ? 2 : 1);
     }
     if (!has(in, bytes + values))
+        return false;
+    bool is_container = (first >= 0x80 && first <= 0x9f) || (first >= 0xdc && first <= 0xdf);
+    if (is_container && !wire_check_counts(in->values += values, ++in->containers, in->why))
         return false;
     in->at += bytes;
     for (; values; values--)

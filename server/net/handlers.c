@@ -61,14 +61,17 @@ bool handle_get_session(http_exchange *exchange, const route_match *match, failu
     return true;
 }
 
-static json_t *read_body(const http_exchange *exchange, failure *why) {
-    json_t *body = NULL;
-    if (!exchange->body_size)
-        failure_set(why, FAILURE_INVALID, "the body is empty; it must be a JSON object");
-    else if (service_parse(exchange->service, &exchange->body, true, &body, why))
-        return body;
-    json_decref(body);
-    return NULL;
+static bool has_body(const http_exchange *exchange, failure *why) {
+    return exchange->body_size ||
+           FAIL(why, FAILURE_INVALID, "the body is empty; it must be a JSON object");
+}
+
+/* For a body that has been read: the path is matched again, since that may have taken a while. */
+static http_exchange *resume(reading *body, route_match *match) {
+    http_exchange *exchange = body->owner;
+    exchange->reading = NULL;
+    body->ok = body->ok && routes_match(exchange, match, &body->why);
+    return exchange;
 }
 
 static void answer_open(request *done) {
@@ -99,12 +102,19 @@ static bool open_session(http_exchange *exchange, const char *name, wire_definit
     return ok;
 }
 
+static void take_definition(reading *body) {
+    route_match match = {0};
+    http_exchange *exchange = resume(body, &match);
+    if (!body->ok ||
+        !open_session(exchange, match.words[0], &body->definition, &(buffer){0}, &body->why))
+        http_respond_error(exchange, &body->why, NULL);
+}
+
 bool handle_put_session(http_exchange *exchange, const route_match *match, failure *why) {
-    json_t *body = read_body(exchange, why);
-    wire_definition definition;
-    bool ok = body && wire_read_definition(body, &definition, why);
-    json_decref(body);
-    return ok && open_session(exchange, match->words[0], &definition, &(buffer){0}, why);
+    (void)match;
+    if (has_body(exchange, why))
+        http_read_body(exchange, NULL, take_definition);
+    return exchange->body_size;
 }
 
 static void answer_delete(request *done) {
@@ -123,29 +133,40 @@ static void answer_command(request *done) {
         http_respond_json(done->asker.data, 200, message_reply(done->tick, done->command.id));
 }
 
-bool handle_post_command(http_exchange *exchange, const route_match *match, failure *why) {
+static bool obey(http_exchange *exchange, session *target, wire_command *command, failure *why) {
+    if (command->code == OP_PING) {
+        http_respond_json(exchange, 200, message_reply(target->tick, command->id));
+        return true;
+    }
+    if (command->code <= OP_LAST_OF_THE_CONNECTION)
+        return FAIL(why, FAILURE_INVALID, "%s needs a websocket; upgrade on /v1/sessions/%s",
+                    command->op->name, target->name);
     request *asked = request_create(REQUEST_COMMAND, 0);
     if (!asked)
         return failure_no_memory(why);
-    wire_command *command = &asked->command;
-    json_t *body = read_body(exchange, why);
-    bool ok = body && wire_read_command(match->session->definition.kind, body, command, why) &&
-              allowance_spend(exchange->allowance, exchange->service->def.limits.command_rate, why);
-    json_decref(body);
-    if (ok && command->code > OP_LAST_OF_THE_CONNECTION) {
-        http_await(exchange, asked, answer_command);
-        service_submit(exchange->service, match->session, asked);
-        return true;
-    }
-    if (ok && command->code != OP_PING)
-        ok = FAIL(why, FAILURE_INVALID, "%s needs a websocket; upgrade on /v1/sessions/%s",
-                  command->op->name, match->session->name);
-    if (ok)
-        http_respond_json(exchange, 200, message_reply(match->session->tick, command->id));
-    else
-        http_respond_error(exchange, why, command->id);
-    request_destroy(asked);
+    asked->command = *command;
+    *command = (wire_command){0};
+    http_await(exchange, asked, answer_command);
+    service_submit(exchange->service, target, asked);
     return true;
+}
+
+static void take_command(reading *body) {
+    route_match match = {0};
+    http_exchange *exchange = resume(body, &match);
+    failure *why = &body->why;
+    if (!body->ok || !match.session ||
+        !(match.session->definition.kind == body->kind ||
+          FAIL(why, FAILURE_CONFLICT, "%s was replaced meanwhile", match.session->name)) ||
+        !allowance_spend(exchange->allowance, exchange->service->def.limits.command_rate, why) ||
+        !obey(exchange, match.session, &body->command, why))
+        http_respond_error(exchange, why, body->command.id);
+}
+
+bool handle_post_command(http_exchange *exchange, const route_match *match, failure *why) {
+    if (has_body(exchange, why))
+        http_read_body(exchange, match->session->definition.kind, take_command);
+    return exchange->body_size;
 }
 
 static void answer_field(request *done) {
@@ -199,8 +220,11 @@ bool handle_put_snapshot(http_exchange *exchange, const route_match *match, fail
 }
 
 bool handle_post_token(http_exchange *exchange, const route_match *match, failure *why) {
-    json_t *body = read_body(exchange, why);
-    json_t *answer = body ? access_invite(&exchange->grant, match->session, body, why) : NULL;
+    json_t *body = NULL;
+    json_t *answer = has_body(exchange, why) &&
+                             reader_parse(exchange->service, &exchange->body, true, &body, why)
+                         ? access_invite(&exchange->grant, match->session, body, why)
+                         : NULL;
     json_decref(body);
     if (answer)
         http_respond_json(exchange, 201, answer);

@@ -1,13 +1,7 @@
 /* What each route does. */
 #pragma once
 
-#include "net/http.h"
-
-/* The parts of the path that the stars stand for: a session's name, then a field's. */
-typedef struct {
-    char words[2][sizeof((http_exchange *)0)->path];
-    session *session;
-} route_match;
+#include "net/routes.h"
 
 /* Returns false if it has not responded and will not, so that the error is sent. */
 typedef bool route_handler(http_exchange *exchange, const route_match *match, failure *why);

@@ -95,12 +95,24 @@ void http_respond_error(http_exchange *self, const failure *why, json_t *id) {
     http_respond_json(self, failure_http_status(why->code), message_error(why, id));
 }
 
-void http_await(http_exchange *self, request *asked, void (*answer)(request *done)) {
-    asked->asker = (request_asker){.data = self, .answer = answer};
-    self->awaited = asked;
+static void hold(http_exchange *self) {
     lws_set_timeout(self->socket, NO_PENDING_TIMEOUT, 0);
     /* lws does not read here, so the loop would spin on a client that closed or sent more. */
     lws_rx_flow_control(self->socket, 0);
+}
+
+void http_await(http_exchange *self, request *asked, void (*answer)(request *done)) {
+    asked->asker = (request_asker){.data = self, .answer = answer};
+    self->awaited = asked;
+    hold(self);
+}
+
+void http_read_body(http_exchange *self, const kind_table *kind, void (*done)(reading *body)) {
+    reading job = {self->body, true, kind, self, done};
+    self->body = (buffer){0};
+    self->reading = reader_start(self->service, job);
+    if (self->reading)
+        hold(self);
 }
 
 void http_read_path(struct lws *socket, char *path, size_t capacity) {
@@ -238,6 +250,8 @@ http_progress http_write(http_exchange *self) {
 void http_end(http_exchange *self) {
     if (!self)
         return;
+    if (self->reading)
+        self->reading->owner = NULL;
     if (self->awaited)
         self->awaited->asker.data = NULL;
     self->service->busy_connections--;

@@ -3,6 +3,7 @@
 
 #include "net/allowance.h"
 #include "net/gate.h"
+#include "net/reader.h"
 
 struct lws;
 
@@ -25,6 +26,7 @@ typedef struct {
     bool is_refused;  /* for its headers; it is told once the body has been read and dropped */
     failure refusal;
     bool head_only, dispatched, must_close, head_sent;
+    reading *reading; /* of its body, while that is under way */
     request *awaited;
     int status; /* 0 until there is a response */
     const char *content_type;
@@ -55,6 +57,11 @@ void http_refuse(struct lws *socket, const failure *why);
 void http_respond(http_exchange *self, int status, const char *content_type);
 void http_respond_json(http_exchange *self, int status, json_t *message); /* takes it */
 void http_respond_error(http_exchange *self, const failure *why, json_t *id);
+
+/* Calls `done` with the body as a command for that kind, or as a definition for NULL; unless the
+ * client has gone. `done` finds the exchange in `owner`, sets its `reading` to NULL, and goes on as
+ * a route does. */
+void http_read_body(http_exchange *self, const kind_table *kind, void (*done)(reading *body));
 
 /* Calls `answer` when the request comes back, unless the client has gone. `answer` finds the
  * exchange in asker.data, and must respond. */

@@ -167,6 +167,7 @@ bool loop_run(const service_def *def, failure *why) {
     if (error)
         return FAIL(why, FAILURE_UNAVAILABLE, "libuv: %s", uv_strerror(error));
     self.loop.data = &self;
+    self.service.loop = &self.loop;
     bool ok = serve(&self, def, why);
     registry_destroy(self.service.registry);
     buffer_free(&self.service.access.tokens);

@@ -31,13 +31,14 @@ json_t *message_session_info(const service *self, session *target) {
         target->definition.kind->name, "tick", (json_int_t)target->tick, "paused",
         (int)target->paused, "backend", registry_backend_name(self->registry), "viewers",
         (json_int_t)target->audience->viewers, "clients",
-        (json_int_t)target->audience->clients.count, "particles",
-        (json_int_t)target->needs.particles, "lane", target->real_time ? "real-time" : "background",
-        "real_time_factor", to_thousandths(interval > 0 ? SESSION_TICK_SECONDS / interval : 0),
-        "step_ms", to_thousandths(1000 * target->step_seconds), "params",
-        session_describe_params(target));
+        (json_int_t)target->audience->clients.count, "particles", (json_int_t)target->particles,
+        "lane", target->real_time ? "real-time" : "background", "real_time_factor",
+        to_thousandths(interval > 0 ? SESSION_TICK_SECONDS / interval : 0), "step_ms",
+        to_thousandths(1000 * target->step_seconds), "params", session_describe_params(target));
     if (target->definition.expire > 0)
         info = wire_with(info, "expire", json_real(target->definition.expire));
+    if (target->solver->status)
+        info = wire_with(info, "emitters_waiting", json_boolean(target->is_full));
     if (target->dozing)
         info = wire_with(info, "idle", json_true());
     return *storage_error ? wire_with(info, "storage_error", json_string(storage_error)) : info;

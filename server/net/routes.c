@@ -93,6 +93,8 @@ static bool check_size(const http_exchange *exchange, const route *chosen, failu
     const server_limits *limits = &exchange->service->def.limits;
     bool is_snapshot = chosen->handle == handle_put_snapshot;
     size_t most = (size_t)(is_snapshot ? limits->snapshot_bytes : limits->message_bytes);
+    if (exchange->body_size > READER_LARGE_BYTES && chosen->role < ROLE_CONTROL)
+        return FAIL(why, FAILURE_TOO_LARGE, "this route takes no body");
     return exchange->body_size <= most ||
            FAIL(why, FAILURE_TOO_LARGE, "the body has %zu bytes, and the limit is %zu (%s)",
                 exchange->body_size, most, is_snapshot ? "--max-snapshot" : "--max-message-bytes");
@@ -118,15 +120,19 @@ bool routes_admit(http_exchange *exchange, failure *why) {
            check_size(exchange, chosen, why);
 }
 
-static bool dispatch(http_exchange *exchange, failure *why) {
-    route_match match = {0};
-    const route *chosen = find_route(exchange, &match, why);
+bool routes_match(const http_exchange *exchange, route_match *match, failure *why) {
+    const route *chosen = find_route(exchange, match, why);
     if (!chosen || (chosen->handle != handle_get_metrics && !check_running(exchange->service, why)))
         return false;
     if (chosen->subject == ABOUT_SESSION)
-        match.session = find_session(exchange->service, &exchange->grant, match.words[0], why);
-    return (match.session || chosen->subject != ABOUT_SESSION) &&
-           chosen->handle(exchange, &match, why);
+        match->session = find_session(exchange->service, &exchange->grant, match->words[0], why);
+    return match->session || chosen->subject != ABOUT_SESSION;
+}
+
+static bool dispatch(http_exchange *exchange, failure *why) {
+    route_match match = {0};
+    const route *chosen = find_route(exchange, &match, why);
+    return chosen && routes_match(exchange, &match, why) && chosen->handle(exchange, &match, why);
 }
 
 void routes_dispatch(http_exchange *exchange) {

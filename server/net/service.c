@@ -7,7 +7,6 @@
 #include "net/messages.h"
 #include "net/upkeep.h"
 #include "session/store/recovery.h"
-#include "wire/pack.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -102,20 +101,6 @@ void service_submit(service *self, session *target, request *asked) {
     METRICS.commands += asked->type == REQUEST_COMMAND;
     target->audience->requests += is_attention(asked);
     scheduler_submit(self->registry->scheduler, target, asked);
-}
-
-bool service_parse(const service *self, const buffer *bytes, bool as_text, json_t **message,
-                   failure *why) {
-    *message = NULL;
-    if (bytes->failed)
-        return failure_no_memory(why);
-    bool ok = as_text ? (*message = wire_parse_json(bytes->data, bytes->size, why)) != NULL
-                      : wire_unpack(bytes->data, bytes->size, message, why);
-    if (!wire_is_deeper(*message, self->def.limits.depth))
-        return ok;
-    json_object_del(*message, "id");
-    return FAIL(why, FAILURE_INVALID, "the message nests more than %d deep (--max-depth)",
-                (int)self->def.limits.depth);
 }
 
 static void deliver_done(service *self, request *done) {

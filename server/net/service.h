@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     service_def def;
+    struct uv_loop_s *loop;
     registry *registry;
     access_list access;
     bool stopping;
@@ -42,10 +43,6 @@ bool service_open(service *self, const char *name, wire_definition *definition, 
 request *service_delete(service *self, session *target);
 
 void service_submit(service *self, session *target, request *asked);
-
-/* One message in either encoding, within the limit on depth. Free `message` either way. */
-bool service_parse(const service *self, const buffer *bytes, bool as_text, json_t **message,
-                   failure *why);
 
 /* Hands out all that lanes and encoders have posted. */
 void service_deliver(service *self);

@@ -10,7 +10,6 @@
 
 enum {
     MOST_UNSENT_BYTES = 4 << 20, /* of replies and events, to a client that does not read */
-    KEPT_BUFFER_BYTES = 16 << 10,
     CLOSE_SECONDS = 2,
     MOST_WRITES_IN_A_TURN = 32,
 };
@@ -132,36 +131,40 @@ static bool obey(websocket *self, wire_command *command, bool as_text, failure *
     return true;
 }
 
-static bool read_message(const websocket *self, bool as_text, json_t **message, failure *why) {
-    if (self->incoming_too_large)
-        return FAIL(why, FAILURE_TOO_LARGE,
-                    "the message is over the limit of %d bytes (--max-message-bytes)",
-                    (int)self->service->def.limits.message_bytes);
-    return service_parse(self->service, &self->incoming, as_text, message, why);
+static void take_command(reading *message) {
+    websocket *self = message->owner;
+    if (self->reading)
+        lws_rx_flow_control(self->socket, 1 | LWS_RXFLOW_REASON_FLAG_PROCESS_NOW);
+    self->reading = NULL;
+    if (self->session &&
+        !(message->ok && obey(self, &message->command, message->as_text, &message->why)))
+        websocket_send(self, message_error(&message->why, message->command.id), message->as_text);
 }
 
 void websocket_receive(websocket *self, const void *piece, size_t size) {
+    if (self->reading)
+        websocket_close(self, CLOSE_INTERNAL_ERROR, "a message overtook the one before");
     if (!self->session)
         return;
-    self->incoming_too_large |=
-        self->incoming.size + size > (size_t)self->service->def.limits.message_bytes;
-    if (!self->incoming_too_large)
+    size_t most = (size_t)self->service->def.limits.message_bytes;
+    most = self->grant.role < ROLE_CONTROL && most > READER_LARGE_BYTES ? READER_LARGE_BYTES : most;
+    self->incoming_too_large |= self->incoming.size + size > most;
+    if (self->incoming_too_large)
+        buffer_free(&self->incoming);
+    else
         buffer_append(&self->incoming, piece, size);
     if (!lws_is_final_fragment(self->socket))
         return;
-    bool as_text = !lws_frame_is_binary(self->socket);
-    json_t *message = NULL;
-    wire_command command = {0};
-    failure why;
-    if (!read_message(self, as_text, &message, &why) ||
-        !wire_read_command(self->session->definition.kind, message, &command, &why) ||
-        !obey(self, &command, as_text, &why))
-        websocket_send(self, message_error(&why, json_object_get(message, "id")), as_text);
-    wire_command_free(&command);
-    json_decref(message);
-    if (self->incoming.capacity > KEPT_BUFFER_BYTES)
-        buffer_free(&self->incoming);
-    buffer_clear(&self->incoming);
+    reading job = {self->incoming, !lws_frame_is_binary(self->socket),
+                   self->session->definition.kind, self, take_command};
+    self->incoming = (buffer){0};
+    if (self->incoming_too_large) {
+        failure_set(&job.why, FAILURE_TOO_LARGE,
+                    "the message is over the limit of %zu bytes (--max-message-bytes)", most);
+        take_command(&job);
+    } else if ((self->reading = reader_start(self->service, job))) {
+        lws_rx_flow_control(self->socket, 0);
+    }
     self->incoming_too_large = false;
 }
 
@@ -271,6 +274,8 @@ websocket *websocket_create(service *owner, struct lws *socket, session *target,
 void websocket_destroy(websocket *self) {
     if (!self)
         return;
+    if (self->reading)
+        self->reading->owner = NULL;
     leave_session(self);
     self->service->busy_connections--;
     buffer_free(&self->incoming);

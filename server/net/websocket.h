@@ -4,7 +4,7 @@
 #include "net/allowance.h"
 #include "net/feed.h"
 #include "net/outlet.h"
-#include "net/service.h"
+#include "net/reader.h"
 
 typedef enum {
     CLOSE_NORMAL = 1000,
@@ -29,6 +29,7 @@ typedef struct {
     bool awaits_room; /* lws will say when the socket can be written to */
     close_code close_code;
     const char *close_reason;
+    reading *reading; /* of a large message; nothing more is read from the socket meanwhile */
     allowance allowance;
     access_grant grant;
 } websocket;

@@ -40,6 +40,7 @@ static bool reset(session *self, sim_context *context, failure *why) {
     self->changed = self->jumped = true;
     session_announce(self, "reset", NULL, NULL);
     session_show_params(self);
+    session_show_status(self);
     return true;
 }
 
@@ -104,6 +105,8 @@ static bool remove_named(session *self, sim_context *context, uint64_t client,
 /* Marks the session as changed if `ok`, and returns it. */
 static bool shows(session *self, bool ok) {
     self->changed |= ok;
+    if (ok)
+        session_show_status(self);
     return ok;
 }
 

@@ -49,6 +49,7 @@ void session_destroy(session *self) {
     request_destroy(self->deletion);
     request_destroy(self->erasure);
     wire_definition_free(&self->definition);
+    buffer_free(&self->definition_text);
     free(self->shown_params);
     free(self);
 }
@@ -92,6 +93,15 @@ void session_event_destroy(session_event *event) {
     free(event);
 }
 
+void session_show_status(session *self) {
+    sim_status status = sim_status_of(self->state);
+    self->particles = (int64_t)status.particles;
+    self->is_full = status.is_full;
+    /* The scheduler must know of a heavier tick before that tick makes others late. */
+    self->step_seconds = self->step_seconds * status.work / self->work;
+    self->work = status.work;
+}
+
 void session_show_params(session *self) {
     size_t size = self->definition.kind->params.size;
     if (!memcmp(self->shown_params, self->state->params, size))
@@ -99,10 +109,7 @@ void session_show_params(session *self) {
     pthread_mutex_lock(&self->lock);
     memcpy(self->shown_params, self->state->params, size);
     pthread_mutex_unlock(&self->lock);
-    /* The scheduler must know of a heavier tick before that tick makes others late. */
-    double work = self->solver->measure(self->state->params).work;
-    self->step_seconds = self->step_seconds * work / self->work;
-    self->work = work;
+    session_show_status(self);
     self->changed = true;
     session_announce(self, "params", NULL, NULL);
 }

@@ -35,7 +35,8 @@ struct session {
     atomic_bool held_back; /* a step waits for a steady viewer */
     atomic_bool paused, real_time;
     atomic_bool dozing; /* paused only because nobody was there */
-    _Atomic int64_t tick;
+    _Atomic int64_t tick, particles;
+    atomic_bool is_full;
     _Atomic double step_seconds, tick_interval; /* smoothed; 0 until measured */
     pthread_mutex_t lock;                       /* for the next two, and to set `state` */
     void *shown_params;
@@ -56,6 +57,7 @@ struct session {
     list scheduled;         /* by tick, then by arrival */
     list keyframe_requests; /* to be answered with the next frame */
     request *ending;        /* the deletion, once it has been served */
+    buffer definition_text; /* for snapshots; a mesh makes it slow to write */
     bool was_opened;        /* a REQUEST_OPEN has been served */
     bool changed;           /* viewers would see something new */
     bool jumped;            /* and it does not follow from what they saw */
@@ -104,6 +106,9 @@ void session_announce(session *self, const char *name, const failure *why, wire_
 
 /* Makes the state's parameters the ones that INFO shows, and announces them if they are new. */
 void session_show_params(session *self);
+
+/* After a tick or a command: what INFO shows of the state, and what the scheduler expects of it. */
+void session_show_status(session *self);
 
 void session_set_paused(session *self, bool paused);
 

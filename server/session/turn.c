@@ -35,6 +35,8 @@ static void destroy_state(const turn_tools *tools, session *self) {
 
 bool turn_make_state(const turn_tools *tools, session *self, const buffer *snapshot,
                      bool is_foreign, failure *why) {
+    if (!snapshot_draft_definition(&self->definition, &self->definition_text, why))
+        return false;
     set_state(self, sim_create(tools->context, self->solver, self->definition.params, why));
     if (self->state && snapshot->size && !snapshot_restore(self, tools->context, snapshot, why)) {
         commands_drop_waiting(self, why);
@@ -42,6 +44,8 @@ bool turn_make_state(const turn_tools *tools, session *self, const buffer *snaps
     }
     if (self->state && is_foreign)
         commands_adopt_websockets(self);
+    if (self->state)
+        session_show_status(self);
     return self->state != NULL;
 }
 
@@ -167,6 +171,7 @@ static void tick_one_kind(const turn_tools *tools, session **batch, size_t count
             self->tick++;
             self->changed = true;
             record_timing(self, (now - start) * self->work / work, now);
+            session_show_status(self);
         }
         if (ok && self->state->diverged)
             failure_set(&why, FAILURE_CONFLICT, "the state is no longer finite; reset it");

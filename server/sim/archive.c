@@ -97,3 +97,51 @@ void archive_name(sim_archive *archive, const char *name, char text[TEXT_NAME_SI
         memcpy(text, stored, size);
     }
 }
+
+void archive_vec(sim_archive *archive, const char *name, vec *value, double most) {
+    float values[] = {value->x, value->y, value->z, value->w};
+    archive_floats(archive, name, values, COUNT_OF(values), -most, most);
+    *value = vec_make(values[0], values[1], values[2], values[3]);
+}
+
+static void archive_numbers(sim_archive *archive, const kind_key *key, kind_numbers **place) {
+    size_t groups = (size_t)archive_integer(
+        archive, key->name, *place ? (int64_t)(*place)->count / 3 : 0, 0, (int64_t)key->length);
+    archive_expect(archive, key->name, 3 * groups * sizeof(float) <= archive->left);
+    if (groups && archive_reads(archive)) {
+        *place = kind_numbers_create(3 * groups);
+        archive_note(archive, *place || failure_no_memory(&archive->why));
+    }
+    if (*place && key->whole)
+        exchange(archive, key->name, (*place)->values, (*place)->count * sizeof(uint32_t));
+    else if (*place)
+        archive_floats(archive, key->name, (*place)->values, (*place)->count, key->least,
+                       key->most);
+}
+
+static void archive_reals(sim_archive *archive, const kind_key *key, double *values) {
+    size_t count = kind_key_size(key) / sizeof *values;
+    if (archive_integer(archive, key->name, *values >= key->least && *values <= key->most, false,
+                        true))
+        archive_doubles(archive, key->name, values, count, key->least, key->most);
+    else if (archive_reads(archive))
+        memcpy(values, key->fallback, count * sizeof *values);
+}
+
+void archive_record(sim_archive *archive, const kind_record *record, void *values) {
+    for (const kind_key *key = record->keys; key < record->keys + record->key_count; key++) {
+        void *value = (char *)values + key->offset;
+        int64_t choices = 0;
+        while (key->choices && key->choices[choices])
+            choices++;
+        if (key->type == KEY_NUMBERS)
+            archive_numbers(archive, key, value);
+        else if (key->type == KEY_REAL || key->type == KEY_VECTOR)
+            archive_reals(archive, key, value);
+        else if (key->type != KEY_NAME)
+            *(int64_t *)value = archive_integer(archive, key->name, *(int64_t *)value, -1,
+                                                choices ? choices - 1 : 0xffffff);
+        else if (archive_integer(archive, key->name, *(char *)value != 0, false, true))
+            archive_name(archive, key->name, value);
+    }
+}

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/failure.h"
-#include "base/text.h"
+#include "kinds/kind.h"
+#include "sim/vec.h"
 
 C_LINKAGE_BEGIN
 
@@ -41,6 +41,13 @@ static inline void archive_double(sim_archive *archive, const char *name, double
                                   double least, double most) {
     archive_doubles(archive, name, value, 1, least, most);
 }
+
+void archive_vec(sim_archive *archive, const char *name, vec *value, double most);
+
+/* An op's names, numbers, vectors, choices and colours, in the table's order. So a key that is
+ * added to such a table needs a new version of the format. Reading starts from zeros, and needs
+ * kind_release. */
+void archive_record(sim_archive *archive, const kind_record *record, void *values);
 
 void archive_name(sim_archive *archive, const char *name, char text[TEXT_NAME_SIZE]);
 

@@ -4,7 +4,8 @@ sim_sources = files(
   'grid/cpu.c', 'grid/output.c', 'grid/state.c',
   'pool/drop.c', 'pool/solver.c', 'pool/start.c', 'pool/tick.c',
   'smear/output.c', 'smear/solver.c', 'smear/tick.c',
-  'pbf/archive.c', 'pbf/cpu.c', 'pbf/fields.c', 'pbf/model.c', 'pbf/solver.c',
+  'pbf/archive.c', 'pbf/cpu.c', 'pbf/fields.c', 'pbf/flow.c', 'pbf/mesh_build.c', 'pbf/mesh_shown.c',
+  'pbf/model.c', 'pbf/objects.c', 'pbf/ops.c', 'pbf/output.c', 'pbf/solver.c', 'pbf/start.c',
   'spring/archive.c', 'spring/cpu.c', 'spring/drink.c', 'spring/grid.c', 'spring/model.c',
   'spring/ops.c', 'spring/output.c', 'spring/solver.c',
 )

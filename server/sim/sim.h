@@ -34,6 +34,12 @@ typedef struct {
     double work; /* of one tick; one unit is about a nanosecond of one AVX2 core */
 } sim_needs;
 
+/* What it is like now. */
+typedef struct {
+    double work, particles;
+    bool is_full; /* something waits for room */
+} sim_status;
+
 typedef struct {
     size_t rank, shape[3];
     float *values; /* the caller frees them, also after a failure */
@@ -57,9 +63,13 @@ struct sim_solver {
     const kind_table *kind;
     size_t state_size;
     sim_needs (*measure)(const void *params);
+    sim_status (*status)(const sim_state *state); /* NULL if `measure` says it all */
     bool (*allocate)(sim_context *context, sim_state *state, failure *why);
     void (*release)(sim_context *context, sim_state *state); /* also after a failed allocate */
     bool (*reset)(sim_context *context, sim_state *state, failure *why);
+    /* On any thread, before the op reaches a session: does ahead what would make `apply` slow. May
+     * be NULL. */
+    void (*prepare)(const kind_op *op, const void *arguments);
     /* One of the kind's own ops; NULL if it has none. A refused op changes nothing. */
     bool (*apply)(sim_context *context, sim_state *state, const kind_op *op, const void *arguments,
                   failure *why);
@@ -119,6 +129,13 @@ void sim_destroy(sim_context *context, sim_state *state);
 
 /* Back to the state that sim_create made from `params`. */
 bool sim_reset(sim_context *context, sim_state *state, const void *params, failure *why);
+
+static inline sim_status sim_status_of(const sim_state *state) {
+    if (state->solver->status)
+        return state->solver->status(state);
+    sim_status status = {state->solver->measure(state->params).work, 0, false};
+    return status;
+}
 
 /* All of a state but its parameters. One that failed to be read is fit only to be destroyed. */
 void sim_archive_state(sim_context *context, sim_state *state, sim_archive *archive);

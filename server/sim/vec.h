@@ -104,20 +104,36 @@ SIM_INLINE float sim_unfused_madd(float a, float s, float b) {
 }
 
 /* Reads what the running stage does not write; a GPU takes it through its read-only cache. */
-SIM_INLINE vec vec_load(const vec *address) {
+SIM_INLINE vec vec_load(const vec *place) {
 #ifdef __CUDA_ARCH__
-    float4 value = __ldg((const float4 *)address);
+    float4 value = __ldg((const float4 *)place);
     return vec_make(value.x, value.y, value.z, value.w);
 #else
-    return *address;
+    return *place;
 #endif
 }
 
-SIM_INLINE uint32_t sim_load_index(const uint32_t *address) {
+SIM_INLINE uint32_t sim_load_index(const uint32_t *place) {
 #ifdef __CUDA_ARCH__
-    return __ldg(address);
+    return __ldg(place);
 #else
-    return *address;
+    return *place;
+#endif
+}
+
+SIM_INLINE void sim_set_bits(uint32_t *word, uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    atomicOr(word, bits);
+#else
+    __atomic_or_fetch(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+SIM_INLINE uint32_t sim_count_bits(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __popc(bits);
+#else
+    return (uint32_t)__builtin_popcount(bits);
 #endif
 }
 

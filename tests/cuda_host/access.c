@@ -134,6 +134,18 @@ static inline void check(const void *address, size_t size, bool writes) {
     HOOK(__tsan_unaligned_read##size, (const void *address), check(address, size, false))          \
     HOOK(__tsan_unaligned_write##size, (const void *address), check(address, size, true))
 
+/* For the atomics in code that kernels share with the CPU. */
+#define CHANGING_HOOK(name, type, change)                                                          \
+    type name(type *address, type value, int order);                                               \
+    type name(type *address, type value, int order) {                                              \
+        (void)order;                                                                               \
+        check(address, sizeof *address, false);                                                    \
+        check(address, sizeof *address, true);                                                     \
+        return change(address, value, __ATOMIC_RELAXED);                                           \
+    }
+CHANGING_HOOK(__tsan_atomic64_fetch_add, long long, __atomic_fetch_add)
+CHANGING_HOOK(__tsan_atomic32_fetch_or, unsigned, __atomic_fetch_or)
+
 HOOKS_OF_SIZE(1)
 HOOKS_OF_SIZE(2)
 HOOKS_OF_SIZE(4)

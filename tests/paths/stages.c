@@ -20,6 +20,7 @@ static const output OUTPUTS[PBF_STAGE_COUNT][MOST_OUTPUTS] = {
     [PBF_STAGE_LAMBDA] = {{VECTORS(field), false}, {offsetof(pbf_arrays, density), 1, false}},
     [PBF_STAGE_CORRECT] = {{VECTORS(guess), false}},
     [PBF_STAGE_MOVE] = {{VECTORS(position), false}, {VECTORS(motion), false}},
+    [PBF_STAGE_THICKEN] = {{VECTORS(motion), false}},
     [PBF_STAGE_SMOOTH] = {{VECTORS(velocity), false},
                           {VECTORS(curl), true},
                           {VECTORS(field), true}},
@@ -27,7 +28,7 @@ static const output OUTPUTS[PBF_STAGE_COUNT][MOST_OUTPUTS] = {
 };
 
 /* Of the largest value in the same column. Sorting does no arithmetic that could differ. */
-static const float TOLERANCE[PBF_STAGE_COUNT] = {0, 0, 1e-4f, 2e-6f, 1e-5f, 1e-5f, 1e-4f};
+static const float TOLERANCE[PBF_STAGE_COUNT] = {0, 0, 0, 1e-4f, 2e-6f, 1e-5f, 1e-5f, 1e-5f, 1e-4f};
 
 typedef struct {
     sim_context *context;
@@ -130,9 +131,9 @@ static void poison_outputs(const pair *both, pbf_stage stage) {
         poison(both, both->got->arrays.neighbour_count, count * sizeof(uint32_t));
         poison(both, both->got->arrays.neighbours, lists_size(both));
     }
-    /* Confinement adds to what is there. */
+    /* These two change what is there. */
     for (const output *out = OUTPUTS[stage]; out < OUTPUTS[stage] + MOST_OUTPUTS; out++)
-        if (is_written(both, out) && stage != PBF_STAGE_CONFINE)
+        if (is_written(both, out) && stage != PBF_STAGE_CONFINE && stage != PBF_STAGE_THICKEN)
             poison(both, array_at(both->got, out->offset), count * out->floats * sizeof(float));
 }
 
@@ -178,7 +179,7 @@ static void compare_batch(sim_context *portable, sim_context *other, bool crushe
             pbf_refresh_model((pbf_state *)state);
         }
     }
-    for (pbf_stage stage = 0; stage < (crushed ? PBF_STAGE_LAMBDA : PBF_STAGE_COUNT); stage++) {
+    for (pbf_stage stage = 0; stage < (crushed ? PBF_STAGE_LAMBDA : PBF_STAGE_MIX); stage++) {
         failure why;
         for (size_t k = 0; k < count; k++)
             poison_outputs(&pairs[k], stage);

@@ -51,8 +51,8 @@ def test_a_body_may_come_in_pieces_after_100_continue(server, session):
     (b"Transfer-Encoding: chunked\r\n\r\n", 411, "Content-Length"),
     (b"Content-Length: -4\r\n\r\n", 400, "Content-Length"),
     (b"\r\n", 400, "empty"),
-    (b"Expect: 100-continue\r\nContent-Length: 9000000000\r\n\r\n", 413, "1048576"),
-    (b"Content-Length: 2000000\r\n\r\n" + b" " * 2000000, 413, "1048576"),
+    (b"Expect: 100-continue\r\nContent-Length: 9000000000\r\n\r\n", 413, "67108864"),
+    (b"Content-Length: 70000000\r\n\r\n" + b" " * 70000000, 413, "67108864"),
 ], ids=["chunked", "negative", "no length", "too large, announced", "too large, sent"])
 def test_a_body_that_cannot_be_read_gets_an_answer(server, session, rest, status, word):
     with dial(server) as connection:

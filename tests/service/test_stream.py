@@ -4,7 +4,7 @@ import socket
 
 import numpy as np
 import pytest
-from harness import SMALL_COUNT, decode, run, wait_until
+from harness import SMALL_COUNT, Server, decode, run, wait_until
 
 
 def assert_shows(decoded, session):
@@ -100,8 +100,14 @@ def test_a_window_holds_frames_back_and_an_ack_resumes_at_the_present(session):
     assert_shows(decode(frames)[-1], session)
 
 
-def test_a_viewer_that_stops_reading_skips_ahead_and_holds_nobody_up(server):
-    ticks = 1500  # of 8 KB each, which is more than the kernel will hold
+@pytest.fixture
+def patient_server():
+    with Server("--threads", 2, "--stall-seconds", 100_000) as running:
+        yield running
+
+
+def test_a_viewer_that_stops_reading_skips_ahead_and_holds_nobody_up(patient_server):
+    server, ticks = patient_server, 1500  # of 8 KB each, which is more than the kernel will hold
     session = server.create(spacing=0.025, substeps=1, iterations=1, precision=1.2e-6,
                             gravity=[0, -100, 0])
     stalled = session.connect(sockopt=[(socket.SOL_SOCKET, socket.SO_RCVBUF, 65536)])

@@ -41,8 +41,11 @@ static bool match_clock(const swarm_plan *plan, swarm_server *server, int tries,
                         decant_error *error) {
     char url[SWARM_URL_SIZE];
     swarm_write_url(&server->where, url);
-    decant_client *client = decant_client_create(
-        &(decant_client_def){url, plan->token, REQUEST_SECONDS, plan->ca_file}, error);
+    decant_client *client = server->clock =
+        server->clock
+            ? server->clock
+            : decant_client_create(
+                  &(decant_client_def){url, plan->token, REQUEST_SECONDS, plan->ca_file}, error);
     bool ok = client != NULL;
     while (ok && tries--) {
         double asked = clock_seconds();
@@ -58,7 +61,6 @@ static bool match_clock(const swarm_plan *plan, swarm_server *server, int tries,
         }
         json_decref(answer);
     }
-    decant_client_destroy(client);
     return ok;
 }
 
@@ -67,6 +69,11 @@ bool swarm_match_clocks(swarm_plan *plan, int tries, decant_error *error) {
         if (!match_clock(plan, &plan->servers[i], tries, error))
             return false;
     return true;
+}
+
+void swarm_forget_clocks(swarm_plan *plan) {
+    for (size_t i = 0; i < plan->server_count; i++)
+        decant_client_destroy(plan->servers[i].clock);
 }
 
 const swarm_server *swarm_find_server(const swarm_plan *plan, const target *where) {

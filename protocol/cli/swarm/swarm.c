@@ -207,7 +207,8 @@ static bool open_worker(swarm_worker *worker, swarm_plan *plan, int64_t index) {
     for (size_t i = 0; i < worker->actor_count; i++)
         worker->actors[i] = (swarm_actor){worker, index + 1 + (int64_t)i * plan->threads};
     decant_error refusal;
-    if (client_make_context(&worker->context, &worker->loop, true, plan->ca_file, &refusal))
+    if (client_make_context(&worker->context, &worker->trust, &worker->loop, true, plan->ca_file,
+                            &refusal))
         return true;
     tally_error(&worker->counts, &refusal, 1);
     return false;
@@ -239,6 +240,7 @@ static void close_worker(swarm_worker *worker) {
             lws_context_destroy(worker->context);
         uv_loop_close(&worker->loop);
     }
+    SSL_CTX_free(worker->trust);
     free(worker->actors);
 }
 

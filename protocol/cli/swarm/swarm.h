@@ -16,6 +16,7 @@ enum { SWARM_MOST_SERVERS = 64, SWARM_URL_SIZE = 640 };
 
 typedef struct {
     target where;
+    decant_client *clock; /* kept, since making a context disturbs other threads' TLS handshakes */
     _Atomic double clock_lead; /* of its clock over ours */
     double best_round_trip;    /* 0 until it is known */
 } swarm_server;
@@ -62,6 +63,7 @@ struct swarm_worker {
     uv_check_t after_network;
     uv_idle_t keep_awake;
     struct lws_context *context;
+    SSL_CTX *trust;
     swarm_actor *actors;
     size_t actor_count, started, unfinished;
     double last_start;
@@ -109,6 +111,8 @@ void swarm_write_url(const target *where, char url[SWARM_URL_SIZE]);
 
 /* Compares clocks with each server, keeping the best of `tries`. */
 bool swarm_match_clocks(swarm_plan *plan, int tries, decant_error *error);
+
+void swarm_forget_clocks(swarm_plan *plan);
 
 /* NULL if it is none of the plan's. */
 const swarm_server *swarm_find_server(const swarm_plan *plan, const target *where);

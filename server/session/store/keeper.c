@@ -56,7 +56,8 @@ static void create_folder(keeper *self, session *owner, request *done) {
     folder_path folder = folder_for(self, owner);
     owner->kept.has_folder = done->ok =
         (done->bytes.size ||
-         (snapshot_draft_definition(&owner->definition, &done->bytes, &done->why) &&
+         ((buffer_append(&done->bytes, owner->definition_text.data, owner->definition_text.size) ||
+           failure_no_memory(&done->why)) &&
           snapshot_seal(&done->bytes, &done->why))) &&
         folder_create(&folder, &done->bytes, &done->why);
     owner->kept.place = (journal_place){.previous = -1};

@@ -12,8 +12,9 @@
 
 enum { VERSION = 1, BLOCK_BYTES = 1 << 16, WORD_BYTES = 4, ZSTD_LEVEL = 3 };
 
-/* Beyond the state, for waiting commands. It bounds what a small file can make us allocate. */
-static const double MOST_COMMAND_BYTES = 64 << 20;
+/* Beyond the state, for waiting commands and the meshes of ops. It bounds what a small file can
+ * make us allocate. */
+static const double MOST_COMMAND_BYTES = 128 << 20;
 
 typedef struct {
     char magic[8];
@@ -148,8 +149,8 @@ bool snapshot_draft_definition(const wire_definition *definition, buffer *draft,
 
 bool snapshot_draft(session *self, sim_context *context, buffer *draft, failure *why) {
     sim_archive archive = {.out = draft};
-    if (!snapshot_draft_definition(&self->definition, draft, why))
-        return false;
+    if (!buffer_append(draft, self->definition_text.data, self->definition_text.size))
+        return failure_no_memory(why);
     archive_session(self, context, &archive);
     if (archive.failed)
         *why = archive.why;

@@ -17,7 +17,7 @@ typedef struct {
 } batch;
 
 static double work_of(const sim_state *state) {
-    return state->solver->measure(state->params).work;
+    return sim_status_of(state).work;
 }
 
 static void run_if_small(void *data, size_t index) {

@@ -26,8 +26,9 @@ foreach name, source : cuda_sources
   )
 endforeach
 
-toolkit = run_command('realpath', nvcc.full_path(), check: true).stdout().strip()
-toolkit = import('fs').parent(import('fs').parent(toolkit))
+# nvcc may be a link or a wrapper script, so it is asked where its toolkit is.
+plan = run_command(nvcc, '--dryrun', '-E', '-x', 'cu', '/dev/null', check: true)
+toolkit = (plan.stderr() + plan.stdout()).split('#$ TOP=')[1].split('\n')[0]
 cuda_runtime_dep = [
   cc.find_library('cudart_static',
     dirs: [toolkit / 'lib64', toolkit / 'lib', toolkit / 'targets/x86_64-linux/lib'],

@@ -66,6 +66,23 @@ AVX2_INLINE vec8 walls(const pbf_model *model, vec8 p) {
     return wall;
 }
 
+AVX2_INLINE bool has_contacts(const pbf_cpu_job *job, uint32_t i) {
+    if (!job->model.solid_count)
+        return false;
+    __m256i touch = _mm256_load_si256((const __m256i *)(const void *)&job->arrays.touch[i]);
+    return !_mm256_testz_si256(touch, touch);
+}
+
+/* Few groups have any, and they take them lane by lane. */
+static void add_contact_walls(const pbf_cpu_job *job, uint32_t i, vec8 *wall) {
+    _Alignas(32) vec walls[PBF_CPU_LANES];
+    vec8_store(walls, *wall);
+    for (uint32_t j = i; j < i + PBF_CPU_LANES; j++)
+        walls[j - i] = pbf_add_contact_walls(&job->arrays, j, job->arrays.touch[j],
+                                             job->arrays.guess[j], walls[j - i]);
+    *wall = vec8_load(walls);
+}
+
 static void find_lambda(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
     const pbf_arrays arrays = job->arrays;
     for (uint32_t i = first; i < end; i += PBF_CPU_LANES) {
@@ -79,7 +96,13 @@ static void find_lambda(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
             sum = vec8_madd(sum, gradient.slope, d);
             squares = madd8(squares, gradient.size, gradient.size);
         }
-        vec8 wall = walls(&job->model, p), own = vec8_madd(wall, splat(-PBF_SPIKY), sum);
+        vec8 wall = walls(&job->model, p);
+        if (has_contacts(job, i)) {
+            vec8 all = wall;
+            add_contact_walls(job, i, &all);
+            wall = all;
+        }
+        vec8 own = vec8_madd(wall, splat(-PBF_SPIKY), sum);
         __m256 density = madd8(wall.w, splat(PBF_POLY6), weight);
         __m256 stiffness = vec8_dot_plus(
             own, own, madd8(splat(PBF_RELAXATION), splat(PBF_SPIKY * PBF_SPIKY), squares));
@@ -99,7 +122,7 @@ AVX2_INLINE vec8 keep_in_tank(const pbf_model *model, vec8 p) {
 /* Whether any lane is within the ball around any pointer's whole sweep. */
 AVX2_INLINE bool near_a_pointer(const pbf_cpu_job *job, vec8 p) {
     for (uint32_t k = 0; k < job->model.sweep_count; k++) {
-        const pbf_sweep *sweep = &job->sweeps[k];
+        const pbf_sweep *sweep = &job->world.sweeps[k];
         float reach = sweep->from.w + 0.5f * sqrtf(vec_dot(sweep->path, sweep->path));
         vec8 d = vec8_sub(p, vec8_splat(vec_madd(sweep->from, 0.5f, sweep->path)));
         if (below8(vec8_square(d), splat(reach * reach)))
@@ -125,11 +148,11 @@ AVX2_INLINE void correct_range(const pbf_cpu_job *job, uint32_t first, uint32_t 
         }
         vec8 moved = vec8_madd(vec8_madd(p, splat(-PBF_SPIKY), sum), at_most8(p.w, splat(0)),
                                walls(&job->model, p));
-        bool touched = near_a_pointer(job, moved);
+        bool touched = has_contacts(job, i) || near_a_pointer(job, moved);
         vec8_store(&arrays.guess[i], touched ? moved : keep_in_tank(&job->model, moved));
         for (uint32_t j = i; touched && j < i + PBF_CPU_LANES; j++)
-            arrays.guess[j] =
-                pbf_collide(&job->model, &arrays, job->sweeps, job->substep, arrays.guess[j], j);
+            arrays.guess[j] = pbf_collide(&job->model, &arrays, &job->world, job->substep,
+                                          arrays.field[j], arrays.guess[j], j);
     }
 }
 

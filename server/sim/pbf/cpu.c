@@ -2,6 +2,7 @@
 #include "sim/pbf/cpu.h"
 
 #include "sim/cpu/batch.h"
+#include "sim/pbf/bodies.h"
 #include "sim/pbf/physics.h"
 
 #include <string.h>
@@ -42,28 +43,39 @@ void pbf_order_by_cell(const pbf_model *model, const uint32_t *cell, uint32_t *c
 PORTABLE_KERNEL(place, pbf_place(&model, &arrays, arrays.order[i], i))
 PORTABLE_KERNEL(find_neighbours, pbf_find_neighbours(&model, &arrays, i, PBF_CPU_LANES))
 PORTABLE_KERNEL(find_lambda, pbf_find_lambda(&model, &arrays, i, PBF_CPU_LANES))
-PORTABLE_KERNEL(correct, pbf_correct(&model, &arrays, job->sweeps, job->substep, i, PBF_CPU_LANES))
-PORTABLE_KERNEL(move, pbf_move(&model, &arrays, i))
+PORTABLE_KERNEL(correct, pbf_correct(&model, &arrays, &job->world, job->substep, i, PBF_CPU_LANES))
+PORTABLE_KERNEL(find_contacts, pbf_find_contacts(&model, &arrays, &job->world, i))
+PORTABLE_KERNEL(drop_hidden, pbf_drop_hidden(&model, &arrays, i, PBF_CPU_LANES))
+PORTABLE_KERNEL(move, pbf_move(&model, &arrays, &job->world, job->substep, i))
+PORTABLE_KERNEL(thicken, pbf_thicken(&model, &arrays, &job->world, job->pass, i))
+PORTABLE_KERNEL(fetch_color, ((void)model, pbf_fetch_color(&arrays, i)))
+PORTABLE_KERNEL(mix_color, pbf_mix_color(&model, &arrays, i, PBF_CPU_LANES))
 PORTABLE_KERNEL(smooth, pbf_smooth(&model, &arrays, i, PBF_CPU_LANES))
 PORTABLE_KERNEL(confine, pbf_confine(&model, &arrays, i, PBF_CPU_LANES))
 
 static pbf_cpu_kernel *const PORTABLE_KERNELS[PBF_STAGE_COUNT] = {
-    place, find_neighbours, find_lambda, correct, move, smooth, confine,
+    place, find_neighbours, drop_hidden, find_lambda, correct,
+    move,  thicken,         smooth,      confine,     mix_color,
 };
 
 typedef struct {
     pbf_cpu_job job;
     pbf_sweep sweeps[SIM_MOST_POINTERS];
+    pbf_box drains[PBF_MOST_DRAINS];
     sim_path path;
     cpu_pool *pool;
     pbf_cpu_kernel *kernel;
 } runner;
 
-static void start_runner(runner *run, const pbf_state *state, sim_path path, cpu_pool *pool) {
-    run->job = (pbf_cpu_job){state->model, state->arrays, run->sweeps, 0};
+static void start_runner(runner *run, pbf_state *state, sim_path path, cpu_pool *pool) {
+    run->job =
+        (pbf_cpu_job){state->model,
+                      state->arrays,
+                      {run->sweeps, state->solids, run->drains, state->gone, state->gone_before}};
     run->path = path;
     run->pool = pool;
     pbf_write_sweeps(state, run->sweeps);
+    pbf_write_drains(state, run->drains);
 }
 
 static void run_task(void *data, size_t index) {
@@ -78,11 +90,33 @@ static void run_kernel(runner *run, pbf_cpu_kernel *kernel) {
     cpu_pool_run(run->pool, tasks, run_task, run);
 }
 
+/* AVX2 works on the whole of the last group, which drained particles may have used. */
+static void clear_spare_lanes(const pbf_cpu_job *job) {
+    for (uint32_t i = job->model.count; i % PBF_CPU_LANES; i++)
+        job->arrays.neighbour_count[i] = job->arrays.touch[i] = 0;
+}
+
+static void add_births(runner *run, const pbf_state *state) {
+    pbf_model *model = &run->job.model;
+    const pbf_birth *birth = pbf_births(state) + (model->count - state->count);
+    for (; model->count < state->counts[run->job.substep]; model->count++, birth++) {
+        state->arrays.position[model->count] = birth->position;
+        state->arrays.velocity[model->count] = birth->velocity;
+        state->arrays.color[model->count] = birth->color;
+    }
+}
+
 static void run_stage(runner *run, pbf_stage stage) {
     const pbf_arrays *arrays = &run->job.arrays;
-    if (stage == PBF_STAGE_CONFINE && run->job.model.confinement == 0)
+    if (!pbf_needs_stage(&run->job.model, stage, run->job.pass))
         return;
+    if (stage == PBF_STAGE_CONTACTS)
+        run_kernel(run, find_contacts);
+    if (stage == PBF_STAGE_MIX)
+        run_kernel(run, fetch_color);
     if (stage == PBF_STAGE_SORT) {
+        clear_spare_lanes(&run->job);
+        pbf_advance_solids(&run->job.model, run->job.world.solids, run->job.substep);
         run_kernel(run, find_cells);
         pbf_order_by_cell(&run->job.model, arrays->cell, arrays->cell_start, arrays->order);
     }
@@ -95,12 +129,15 @@ static void run_stage(runner *run, pbf_stage stage) {
 }
 
 static void step_one(sim_state *base, sim_path path, cpu_pool *pool) {
-    const pbf_state *state = (const pbf_state *)base;
+    pbf_state *state = (pbf_state *)base;
     runner run;
     start_runner(&run, state, path, pool);
-    for (; run.job.substep < state->model.substeps; run.job.substep++) {
+    for (run.job.model.count = state->count; run.job.substep < state->model.substeps;
+         run.job.substep++) {
+        add_births(&run, state);
         run_stage(&run, PBF_STAGE_SORT);
         run_stage(&run, PBF_STAGE_NEIGHBOURS);
+        run_stage(&run, PBF_STAGE_CONTACTS);
         for (uint32_t k = 0; k < state->model.iterations; k++) {
             if (sim_is_abandoned(base))
                 return;
@@ -108,9 +145,13 @@ static void step_one(sim_state *base, sim_path path, cpu_pool *pool) {
             run_stage(&run, PBF_STAGE_CORRECT);
         }
         run_stage(&run, PBF_STAGE_MOVE);
-        run_stage(&run, PBF_STAGE_SMOOTH);
+        for (run.job.pass = 0; run.job.pass < state->model.passes; run.job.pass++) {
+            run_stage(&run, PBF_STAGE_THICKEN);
+            run_stage(&run, PBF_STAGE_SMOOTH);
+        }
         run_stage(&run, PBF_STAGE_CONFINE);
     }
+    run_stage(&run, PBF_STAGE_MIX);
     bool finite = true;
     for (uint32_t i = 0; i < state->model.count; i++)
         finite &= pbf_is_finite(&state->arrays, i);
@@ -128,9 +169,25 @@ static bool run_stage_alone(sim_context *context, sim_state *const *states, size
     (void)why;
     for (size_t i = 0; i < count; i++) {
         runner run;
-        start_runner(&run, (const pbf_state *)states[i], context->path, context->pool);
+        start_runner(&run, (pbf_state *)states[i], context->path, context->pool);
         run_stage(&run, stage);
     }
+    return true;
+}
+
+static void remove_from_one(void *states, size_t index) {
+    const pbf_state *state = (const pbf_state *)((sim_state *const *)states)[index];
+    pbf_world world = {.gone = state->gone, .gone_before = state->gone_before};
+    for (uint32_t i = 0; state->count < state->model.count && i < state->model.count; i++)
+        pbf_pack_kept(&state->arrays, &world, i);
+    for (uint32_t i = 0; state->count < state->model.count && i < state->count; i++)
+        pbf_unpack_kept(&state->arrays, i);
+}
+
+static bool remove_gone(sim_context *context, sim_state *const *states, size_t count,
+                        failure *why) {
+    (void)why;
+    cpu_pool_run(context->pool, count, remove_from_one, (void *)states);
     return true;
 }
 
@@ -149,7 +206,7 @@ static bool quantise(sim_context *context, sim_state *const *states, size_t coun
 static bool allocate(sim_context *context, pbf_state *state, failure *why) {
     (void)context;
     pbf_arrays *arrays = &state->arrays;
-    state->quantised = cpu_allocate(pbf_rows_size(&state->model));
+    state->quantised = cpu_allocate(pbf_rows_size(state->model.room, true));
     bool ok = state->quantised != NULL;
 #define ALLOCATE(member, length)                                                                   \
     arrays->member = cpu_allocate((length) * sizeof *arrays->member);                              \
@@ -173,5 +230,5 @@ static void release(sim_context *context, pbf_state *state) {
 }
 
 const pbf_backend PBF_CPU = {
-    PBF_CPU_LANES, allocate, release, step, run_stage_alone, quantise,
+    PBF_CPU_LANES, allocate, release, step, remove_gone, run_stage_alone, quantise,
 };

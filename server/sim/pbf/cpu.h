@@ -6,8 +6,8 @@
 typedef struct {
     pbf_model model;
     pbf_arrays arrays;
-    const pbf_sweep *sweeps;
-    uint32_t substep;
+    pbf_world world;
+    uint32_t substep, pass;
 } pbf_cpu_job;
 
 /* Runs a stage on the particles [first, end). `first` is a multiple of PBF_CPU_LANES, and so is
@@ -22,11 +22,6 @@ pbf_cpu_kernel pbf_avx2_find_neighbours;
 
 /* NULL where the portable stage serves. */
 extern pbf_cpu_kernel *const PBF_AVX2_KERNELS[PBF_STAGE_COUNT];
-
-/* A particle too far away to matter, with which AVX2 pads the shorter lists of a group. */
-static inline uint32_t pbf_dummy(const pbf_model *model) {
-    return (uint32_t)pbf_capacity(model) - 1;
-}
 
 /* A stable counting sort: fills `cell_start` and `order` from `cell`. */
 void pbf_order_by_cell(const pbf_model *model, const uint32_t *cell, uint32_t *cell_start,

@@ -3,6 +3,7 @@
 #include "sim/pbf/physics.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void write_vectors(const vec *position, const vec *values, uint32_t count, float scale,
                           float *out) {
@@ -14,17 +15,10 @@ static void write_vectors(const vec *position, const vec *values, uint32_t count
     }
 }
 
-static void write_colors(const pbf_params *params, float *out) {
-    for (int64_t b = 0; b < params->block_count; b++) {
-        const pbf_block *block = &params->blocks[b];
-        for (int64_t k = 0, end = 3 * pbf_block_particles(block, params->spacing); k < end; k++)
-            *out++ = kind_color_channel(block->color, (int)(k % 3));
-    }
-}
-
 /* The solver's own densities are from before its last correction, and a fresh state has none. So
  * they are measured again here, from the positions. */
-static bool write_densities(const pbf_model *model, const vec *position, float *out, failure *why) {
+static bool write_densities(const pbf_state *state, const vec *position, float *out, failure *why) {
+    const pbf_model *model = &state->model;
     uint32_t *cell = calloc(2 * (size_t)model->count + pbf_cell_count(model) + 1, sizeof *cell);
     if (!cell)
         return failure_no_memory(why);
@@ -41,7 +35,11 @@ static bool write_densities(const pbf_model *model, const vec *position, float *
                 weight += pbf_poly6(vec_dot(d, d));
             }
         }
-        out[(size_t)position[i].w] = PBF_POLY6 * weight + pbf_walls(model, position[i]).w;
+        float density = PBF_POLY6 * weight + pbf_walls(model, position[i]).w;
+        for (size_t k = 0; k < state->object_count; k++)
+            density += pbf_half_space(sim_clamp(
+                pbf_solid_distance(state, k, position[i], 1) + state->solids[k].shrink, 0, 1));
+        out[(size_t)position[i].w] = density;
     }
     free(cell);
     return true;
@@ -53,13 +51,15 @@ static bool write_field(sim_context *context, const pbf_state *state, pbf_field 
     uint32_t count = state->model.count;
     size_t size = count * sizeof(vec);
     if (field == PBF_COLOR) {
-        write_colors(state->base.params, out);
-        return true;
+        bool ok = sim_copy(context, scratch, state->arrays.color, size, why);
+        for (uint32_t i = 0; ok && i < count; i++)
+            memcpy(out + 3 * (size_t)i, &scratch[i], 3 * sizeof *out);
+        return ok;
     }
     if (!sim_copy(context, scratch, state->arrays.position, size, why))
         return false;
     if (field == PBF_DENSITY)
-        return write_densities(&state->model, scratch, out, why);
+        return write_densities(state, scratch, out, why);
     vec *values = field == PBF_VELOCITY ? scratch + count : scratch;
     if (field == PBF_VELOCITY && !sim_copy(context, values, state->arrays.velocity, size, why))
         return false;
@@ -67,9 +67,19 @@ static bool write_field(sim_context *context, const pbf_state *state, pbf_field 
     return true;
 }
 
+static bool read_bodies(const pbf_state *state, sim_field *out, failure *why) {
+    *out = (sim_field){2, {0, 7}, malloc(sizeof(float[PBF_MOST_COLLIDERS][7]))};
+    for (size_t k = 0; out->values && k < state->object_count; k++)
+        if (state->objects[k].given.density > 0)
+            pbf_write_pose(state, k, out->values + 7 * out->shape[0]++);
+    return out->values || failure_no_memory(why);
+}
+
 bool pbf_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
                     failure *why) {
     const pbf_state *state = (const pbf_state *)base;
+    if (field == PBF_BODIES)
+        return read_bodies(state, out, why);
     *out = (sim_field){.rank = field == PBF_DENSITY ? 1 : 2, .shape = {state->model.count, 3}};
     out->values = malloc((sim_field_size(out) + 1) * sizeof(float));
     vec *scratch = malloc((2 * (size_t)state->model.count + 1) * sizeof(vec));

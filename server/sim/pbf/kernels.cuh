@@ -3,18 +3,33 @@
  * sits the extra launches out. */
 #pragma once
 
+#include "sim/pbf/bodies.h"
 #include "sim/pbf/physics.h"
+#include "sim/pbf/solver.h"
 
 #include <cub/block/block_scan.cuh>
 
-enum { PARTICLE_THREADS = 128, TILE_CELLS = 256, MOST_RANKED = 2048 };
+enum {
+    PARTICLE_THREADS = 128,
+    TILE_CELLS = 256,
+    MOST_RANKED = 2048,
+    AFTER_SUBSTEPS = PBF_MOST_SUBSTEPS
+};
+
+/* Blocks on one SM, which bounds the registers. Walking a mesh needs more of them. */
+enum { LIGHT = 8, HEAVY = 3 };
 
 struct pbf_member {
     pbf_model model;
     pbf_arrays arrays;
     uint32_t *cell_tally, *tile_totals;
     int32_t *rows;
-    uint32_t first_block, first_tile, tile_count, first_sweep;
+    pbf_world world;
+    const pbf_birth *births;
+    uint32_t first_block, first_tile, tile_count;
+    uint32_t
+        kept; /* the particles before the tick; while drained ones are removed, those after it */
+    uint32_t counts[PBF_MOST_SUBSTEPS];
 };
 
 /* All in device memory. */
@@ -22,21 +37,41 @@ struct pbf_batch {
     const pbf_member *members;
     const uint32_t *block_owner, *tile_owner; /* indexes into `members` */
     uint32_t *diverged;                       /* a flag for each member */
-    const pbf_sweep *sweeps;
 };
 
-/* Defines a kernel whose body sees its session's `member`, `model` and `arrays`, and particle `i`.
- * The copies cost nothing: only the members that the body uses are loaded, and only once. */
-#define PARTICLE_KERNEL(name, ...)                                                                 \
-    static __global__ void __launch_bounds__(PARTICLE_THREADS)                                     \
-        name(pbf_batch batch, uint32_t substep, uint32_t iteration) {                              \
+/* Defines a kernel whose body sees its session's `member`, `model`, `arrays` and `world`, and
+ * particle `i`. The copies cost nothing: only the members that the body uses are loaded, and only
+ * once. `round` is the iteration or the pass. */
+#define PARTICLE_KERNEL(name, least_blocks, ...)                                                   \
+    static __global__ void __launch_bounds__(PARTICLE_THREADS, least_blocks)                       \
+        name(pbf_batch batch, uint32_t substep, uint32_t round) {                                  \
         const pbf_member *member = &batch.members[batch.block_owner[blockIdx.x]];                  \
         const pbf_model model = member->model;                                                     \
         const pbf_arrays arrays = member->arrays;                                                  \
+        const pbf_world world = member->world;                                                     \
         uint32_t i = (blockIdx.x - member->first_block) * PARTICLE_THREADS + threadIdx.x;          \
-        if (i < model.count && substep < model.substeps && iteration < model.iterations)           \
+        (void)round, (void)arrays, (void)world;                                                    \
+        if (substep == AFTER_SUBSTEPS ? i < model.count                                            \
+                                      : substep < model.substeps && i < member->counts[substep])   \
             __VA_ARGS__;                                                                           \
     }
+
+/* One thread for each session: its solids depend on each other. */
+static __global__ void __launch_bounds__(1) solids_kernel(pbf_batch batch, uint32_t substep) {
+    const pbf_member *member = &batch.members[blockIdx.x];
+    if (substep < member->model.substeps)
+        pbf_advance_solids(&member->model, member->world.solids, substep);
+}
+
+/* All of a tick's are put in place at once. Each lies beyond the count until its substep. */
+static __device__ void add_birth(const pbf_member *member, const pbf_arrays *arrays, uint32_t i) {
+    if (i < member->kept)
+        return;
+    const pbf_birth *birth = &member->births[i - member->kept];
+    arrays->position[i] = birth->position;
+    arrays->velocity[i] = birth->velocity;
+    arrays->color[i] = birth->color;
+}
 
 /* The sort is a counting sort: tally, scan the tallies in three steps, group, place. */
 
@@ -111,25 +146,36 @@ static __device__ void place(const pbf_model *model, const pbf_arrays *arrays, u
     pbf_place(model, arrays, from, to);
 }
 
-static __device__ void confine(const pbf_model *model, const pbf_arrays *arrays, uint32_t i) {
-    if (model->confinement > 0)
-        pbf_confine(model, arrays, i, PBF_CUDA_LANES);
-}
-
 static __device__ void check(const pbf_arrays *arrays, uint32_t i, uint32_t *diverged) {
     if (!pbf_is_finite(arrays, i))
         atomicOr(diverged, 1U);
 }
 
-PARTICLE_KERNEL(tally_kernel, tally(&model, &arrays, i, member->cell_tally))
-PARTICLE_KERNEL(group_kernel, group(&arrays, i, member->cell_tally))
-PARTICLE_KERNEL(place_kernel, place(&model, &arrays, i))
-PARTICLE_KERNEL(neighbours_kernel, pbf_find_neighbours(&model, &arrays, i, PBF_CUDA_LANES))
-PARTICLE_KERNEL(lambda_kernel, pbf_find_lambda(&model, &arrays, i, PBF_CUDA_LANES))
-PARTICLE_KERNEL(correct_kernel, pbf_correct(&model, &arrays, batch.sweeps + member->first_sweep,
-                                            substep, i, PBF_CUDA_LANES))
-PARTICLE_KERNEL(move_kernel, pbf_move(&model, &arrays, i))
-PARTICLE_KERNEL(smooth_kernel, pbf_smooth(&model, &arrays, i, PBF_CUDA_LANES))
-PARTICLE_KERNEL(confine_kernel, confine(&model, &arrays, i))
-PARTICLE_KERNEL(check_kernel, check(&arrays, i, &batch.diverged[member - batch.members]))
-PARTICLE_KERNEL(quantise_kernel, pbf_quantise(&model, &arrays, i, member->rows))
+#define NEEDS(stage) if (pbf_needs_stage(&model, stage, round))
+
+// clang-format off
+PARTICLE_KERNEL(birth_kernel, LIGHT, add_birth(member, &arrays, i))
+PARTICLE_KERNEL(tally_kernel, LIGHT, tally(&model, &arrays, i, member->cell_tally))
+PARTICLE_KERNEL(group_kernel, LIGHT, group(&arrays, i, member->cell_tally))
+PARTICLE_KERNEL(place_kernel, LIGHT, place(&model, &arrays, i))
+PARTICLE_KERNEL(neighbours_kernel, LIGHT, pbf_find_neighbours(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(contacts_kernel, HEAVY,
+    NEEDS(PBF_STAGE_CONTACTS) pbf_find_contacts(&model, &arrays, &world, i))
+PARTICLE_KERNEL(hidden_kernel, LIGHT,
+    NEEDS(PBF_STAGE_CONTACTS) pbf_drop_hidden(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(lambda_kernel, LIGHT,
+    if (round < model.iterations) pbf_find_lambda(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(correct_kernel, LIGHT,
+    if (round < model.iterations) pbf_correct(&model, &arrays, &world, substep, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(move_kernel, HEAVY, pbf_move(&model, &arrays, &world, substep, i))
+PARTICLE_KERNEL(thicken_kernel, HEAVY,
+    if (round < model.passes) NEEDS(PBF_STAGE_THICKEN) pbf_thicken(&model, &arrays, &world, round, i))
+PARTICLE_KERNEL(smooth_kernel, LIGHT, if (round < model.passes) pbf_smooth(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(confine_kernel, LIGHT, NEEDS(PBF_STAGE_CONFINE) pbf_confine(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(fetch_color_kernel, LIGHT, NEEDS(PBF_STAGE_MIX) pbf_fetch_color(&arrays, i))
+PARTICLE_KERNEL(mix_kernel, LIGHT, NEEDS(PBF_STAGE_MIX) pbf_mix_color(&model, &arrays, i, PBF_CUDA_LANES))
+PARTICLE_KERNEL(check_kernel, LIGHT, check(&arrays, i, &batch.diverged[member - batch.members]))
+PARTICLE_KERNEL(pack_kernel, LIGHT, if (member->kept < model.count) pbf_pack_kept(&arrays, &world, i))
+PARTICLE_KERNEL(unpack_kernel, LIGHT, if (member->kept < model.count && i < member->kept) pbf_unpack_kept(&arrays, i))
+PARTICLE_KERNEL(quantise_kernel, LIGHT, pbf_quantise(&model, &arrays, i, member->rows))
+// clang-format on

@@ -17,12 +17,14 @@ static const double REPULSION_OVER_TENSION = 8;
 /* A particle's speed out of a pointer that appeared around it, in falls from one unit of length. */
 static const double ESCAPE_SPEED = 0.5;
 
+/* A thick material's grip on a wall, over its viscosity. At 2 the wall is like its mirror image. */
+static const double GRIP = 2;
+
+/* Colours mix in every so many ticks, which saves time and bits. */
+enum { MIXING_TICKS = 4 };
+
 static double length_of(const double v[3]) {
     return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
-}
-
-static vec scaled(const double v[3], double scale) {
-    return vec_make((float)(v[0] * scale), (float)(v[1] * scale), (float)(v[2] * scale), 0);
 }
 
 float pbf_quantum(const pbf_params *params) {
@@ -37,24 +39,36 @@ void pbf_refresh_model(pbf_state *state) {
     /* An acceleration is a move of a dt^2, shared by the iterations. */
     double tension = TENSION_GRAVITIES * gravity * dt * dt / (double)params->iterations;
     tension = params->cohesion * fmin(tension, MOST_TENSION);
-    int64_t count = 0;
-    for (int64_t b = 0; b < params->block_count; b++)
-        count += pbf_block_particles(&params->blocks[b], params->spacing);
+    const pbf_substance *substance = &PBF_SUBSTANCES[params->material];
+    /* What a pass does to slow flow is in proportion to its c, and c above 1 is unstable. */
+    double smoothing = (params->viscosity + substance->viscosity) * dt / VISCOSITY_STEP,
+           passes = fmax(ceil(smoothing), 1);
+    bool mixes = state->color < 0 && state->ticks % MIXING_TICKS == 0;
     state->model = (pbf_model){
-        .size = scaled(params->size, 1 / unit),
-        .gravity_kick = scaled(params->common.gravity, dt / unit),
-        .count = (uint32_t)count,
+        .size = pbf_scaled(params->size, 1 / unit),
+        .gravity_kick = pbf_scaled(params->common.gravity, dt / unit),
+        .count = state->count,
+        .room = (uint32_t)params->max_particles,
         .cells_x = (uint32_t)ceil(params->size[0] / unit) + 2,
         .cells_y = (uint32_t)ceil(params->size[1] / unit) + 2,
         .cells_z = (uint32_t)ceil(params->size[2] / unit) + 2,
         .substeps = (uint32_t)params->substeps,
         .iterations = (uint32_t)params->iterations,
+        .passes = (uint32_t)passes,
         .sweep_count = (uint32_t)state->base.pointers.count,
+        .solid_count = (uint32_t)state->object_count,
+        .drain_count = (uint32_t)state->drain_count,
+        .is_colored = state->color < 0,
+        .settling_substeps =
+            !state->ticks && params->substeps > 4 ? (uint32_t)params->substeps / 2 : 0,
+        .settling_rows = (float)state->count,
         .dt = (float)dt,
         /* Twice what a fall along the tank's diagonal gives: only a wild pointer gets there. */
         .top_speed = (float)(2 * sqrt(2 * strongest * length_of(params->size) / unit)),
-        .smoothing = (float)(1 - pow(1 - params->viscosity, dt / VISCOSITY_STEP)),
-        .confinement = (float)(params->vorticity * CONFINEMENT_RATE * dt),
+        .smoothing = (float)(smoothing / passes),
+        .grip = (float)(GRIP * substance->viscosity * dt / VISCOSITY_STEP / passes),
+        .mixing = mixes ? (float)(params->mixing * MIXING_TICKS / KIND_TICKS_PER_SECOND) : 0,
+        .confinement = (float)(substance->liveliness * params->vorticity * CONFINEMENT_RATE * dt),
         .tension = (float)tension,
         .repulsion = (float)(REPULSION_OVER_TENSION * tension),
         .escape = (float)(ESCAPE_SPEED * sqrt(2 * gravity) * dt),
@@ -71,5 +85,22 @@ void pbf_write_sweeps(const pbf_state *state, pbf_sweep *sweeps) {
         /* A particle is a ball too: half a spacing, a quarter of the unit. */
         sweeps[k].from = vec_with(vec_scale(from, scale), pointer->radius * scale + 0.25f);
         sweeps[k].path = vec_scale(vec_sub(to, from), scale);
+    }
+}
+
+/* Particles keep off the walls, so a drain that touches a wall takes at least the first layer. */
+void pbf_write_drains(const pbf_state *state, pbf_box *drains) {
+    const pbf_params *params = state->base.params;
+    for (uint32_t k = 0; k < state->model.drain_count; k++) {
+        pbf_drain drain = state->drains[k];
+        for (int axis = 0; axis < 3; axis++) {
+            double far = params->size[axis], spacing = 0.75 * params->spacing;
+            if (drain.min[axis] <= 0 && drain.max[axis] >= 0)
+                drain.max[axis] = fmax(drain.max[axis], spacing);
+            if (drain.min[axis] <= far && drain.max[axis] >= far)
+                drain.min[axis] = fmin(drain.min[axis], far - spacing);
+        }
+        drains[k] = (pbf_box){pbf_scaled(drain.min, 1 / pbf_unit(params)),
+                              pbf_scaled(drain.max, 1 / pbf_unit(params))};
     }
 }

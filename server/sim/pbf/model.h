@@ -4,7 +4,7 @@
  * and a cell of the neighbour grid is the unit cube. */
 #pragma once
 
-#include "sim/vec.h"
+#include "sim/pbf/solid.h"
 
 enum {
     /* About 30 at rest. Any beyond this, in a badly crushed spot, are ignored for a substep. */
@@ -15,29 +15,43 @@ enum {
     /* Lists are interleaved for this many particles, so that a vector or a warp reads one line. */
     PBF_CPU_LANES = 8,
     PBF_CUDA_LANES = 32,
+    PBF_MOST_CONTACTS = 3,
+    PBF_COLOR_QUANTA = 255,
 };
 
-/* A substep, in order. LAMBDA and CORRECT repeat for each iteration. */
+/* A substep, in order. LAMBDA and CORRECT repeat for each iteration, and THICKEN and SMOOTH for
+ * each pass. Colours mix after a tick's last substep. */
 typedef enum {
-    PBF_STAGE_SORT,
+    PBF_STAGE_SORT, /* after the solids have moved */
     PBF_STAGE_NEIGHBOURS,
+    PBF_STAGE_CONTACTS,
     PBF_STAGE_LAMBDA,
     PBF_STAGE_CORRECT,
     PBF_STAGE_MOVE,
+    PBF_STAGE_THICKEN,
     PBF_STAGE_SMOOTH,
     PBF_STAGE_CONFINE,
+    PBF_STAGE_MIX,
     PBF_STAGE_COUNT,
 } pbf_stage;
 
-/* Constant through a tick. */
+/* Constant through a tick, but for `count`, which grows between substeps. */
 typedef struct {
     vec size;
     vec gravity_kick; /* the velocity gained in a substep */
-    uint32_t count;
+    uint32_t count, room;
     uint32_t cells_x, cells_y, cells_z; /* with an empty border, so that rows need no bounds */
-    uint32_t substeps, iterations, sweep_count;
+    uint32_t substeps, iterations, passes;
+    uint32_t sweep_count, solid_count, drain_count;
+    uint32_t is_colored; /* not all have the same colour */
+    /* A lattice springs out a little at the start, the faster the shorter the substep. So in these
+     * substeps the rows below this move without gaining speed. */
+    uint32_t settling_substeps;
+    float settling_rows;
     float dt, top_speed;
-    float smoothing;          /* XSPH's c for this dt */
+    float smoothing;          /* XSPH's c for one pass */
+    float grip;               /* the same toward a wall, for each unit of its density */
+    float mixing;             /* the same for colours; 0 in a tick in which they do not mix */
     float confinement;        /* the velocity gained in a substep for each unit of vorticity */
     float tension, repulsion; /* the two halves of the artificial pressure */
     float escape;             /* how far a particle may back out of a pointer in a substep */
@@ -50,10 +64,29 @@ typedef struct {
     vec path;
 } pbf_sweep;
 
-/* Particles are sorted by cell in every substep. Only the first two arrays outlast one. */
 typedef struct {
-    vec *position;        /* w: the particle's number, oldest first; exact up to 2^24 */
+    vec low, high;
+} pbf_box;
+
+/* What is in the tank beside the liquid, in the back end's memory. */
+typedef struct {
+    const pbf_sweep *sweeps;
+    pbf_solid *solids;
+    const pbf_box *drains;
+    uint32_t *gone;              /* a bit for each row that has met a drain in this tick */
+    const uint32_t *gone_before; /* for each word of those, how many are set in the ones before */
+} pbf_world;
+
+typedef struct {
+    vec planes[PBF_MOST_CONTACTS];
+    float pushed[PBF_MOST_CONTACTS]; /* how far each has moved the particle in this substep */
+} pbf_contact;
+
+/* Particles are sorted by cell in every substep. Only the first three arrays outlast one. */
+typedef struct {
+    vec *position;        /* w: the particle's row, oldest first; exact up to 2^24 */
     vec *velocity;        /* w: unused */
+    vec *color;           /* by row, in sRGB */
     vec *previous;        /* `position` before the substep, in the new order */
     vec *guess;           /* where the particle is headed */
     vec *field;           /* `guess`, with w for neighbours: lambda, later the vorticity's size */
@@ -63,6 +96,8 @@ typedef struct {
     uint32_t *cell;       /* of each particle, in the old order */
     uint32_t *order;      /* old indexes, grouped by cell */
     uint32_t *cell_start; /* one more than there are cells */
+    uint32_t *touch;      /* see contacts.h; only where there are solids */
+    pbf_contact *contacts;
     uint32_t *neighbour_count;
     uint32_t *neighbours; /* byte offsets into arrays of vec, which saves a shift for each pair */
 } pbf_arrays;
@@ -73,12 +108,21 @@ SIM_INLINE uint32_t pbf_cell_count(const pbf_model *model) {
 
 /* Particles that the arrays have room for: whole warps, and then the CPU's far-away dummy. */
 SIM_INLINE size_t pbf_capacity(const pbf_model *model) {
-    return ((size_t)model->count / PBF_CUDA_LANES + 2) * PBF_CUDA_LANES;
+    return ((size_t)model->room / PBF_CUDA_LANES + 2) * PBF_CUDA_LANES;
 }
 
-/* The bytes of the quantised positions. */
-SIM_INLINE size_t pbf_rows_size(const pbf_model *model) {
-    return (size_t)model->count * 3 * sizeof(int32_t);
+/* A particle too far away to matter, with which AVX2 pads the shorter lists of a group. */
+SIM_INLINE uint32_t pbf_dummy(const pbf_model *model) {
+    return (uint32_t)pbf_capacity(model) - 1;
+}
+
+/* The bytes of quantised positions and colours. */
+SIM_INLINE size_t pbf_rows_size(uint32_t count, bool is_colored) {
+    return (size_t)count * (is_colored ? 6 : 3) * sizeof(int32_t);
+}
+
+SIM_INLINE uint32_t pbf_gone_words(const pbf_model *model) {
+    return model->count / 32 + 1;
 }
 
 /* Where particle i's list starts; its entries lie `lanes` apart. */
@@ -90,6 +134,9 @@ SIM_INLINE size_t pbf_list_start(uint32_t i, uint32_t lanes) {
 #define PBF_EACH_ARRAY(X, model)                                                                   \
     X(position, pbf_capacity(model))                                                               \
     X(velocity, pbf_capacity(model))                                                               \
+    X(color, pbf_capacity(model))                                                                  \
+    X(touch, pbf_capacity(model))                                                                  \
+    X(contacts, pbf_capacity(model))                                                               \
     X(previous, pbf_capacity(model))                                                               \
     X(guess, pbf_capacity(model))                                                                  \
     X(field, pbf_capacity(model))                                                                  \

@@ -2,7 +2,7 @@
  * kernels call these functions; avx2.c is checked against them. model.h gives the units. */
 #pragma once
 
-#include "sim/pbf/model.h"
+#include "sim/pbf/contacts.h"
 
 /* Density is sum (1 - r^2)^3, the poly6 kernel, scaled to be 1 in a cubic lattice at the rest
  * spacing of 1/2: there the sum is (64 + 6 * 27 + 12 * 8 + 8 * 1) / 64. */
@@ -12,17 +12,10 @@
  * is 315 / (64 pi). */
 #define PBF_SPIKY (PBF_POLY6 * 45 * 64 / 315)
 
-/* Walls push a little harder than the kernel's slope. At 1 the layers along them set into a crystal
- * that drags, and a slosh keeps 0.28 of its height after four periods instead of 0.36; from 1.2 on
- * a resting pool simmers. */
-#define PBF_WALL_PUSH 1.12f
-
 #define PBF_RELAXATION 0.01f /* keeps lambda finite where gradients vanish */
 #define PBF_TINY_SQUARE 1e-12f
 #define PBF_EVEN_VORTICITY 0.01f
 #define PBF_CRUSHED_DENSITY 2.0f
-#define PBF_WALL_MARGIN 0.125f
-#define PBF_MARGIN_STAGGER 0.0002f
 
 SIM_INLINE float pbf_poly6(float r2) {
     float t = sim_at_least(1 - r2, 0);
@@ -34,53 +27,6 @@ SIM_INLINE float pbf_spiky(float r2) {
     float inverse = sim_inverse_root(r2 + PBF_TINY_SQUARE);
     float t = sim_at_least(1 - r2 * inverse, 0);
     return t * t * inverse;
-}
-
-/* Poly6 integrated over the half-space that begins at distance u. */
-SIM_INLINE float pbf_half_space(float u) {
-    float u2 = u * u;
-    float series = 1 + u2 * (-4.0f / 3 + u2 * (6.0f / 5 + u2 * (-4.0f / 7 + u2 * (1.0f / 9))));
-    return 0.5f - 315.0f / 256 * u * series;
-}
-
-/* The spiky kernel integrated over the plane at distance u: 30 int_u^1 (1 - r)^3 r dr. */
-SIM_INLINE float pbf_half_space_slope(float u) {
-    float m = 1 - u, m2 = m * m;
-    return PBF_WALL_PUSH * m2 * m2 * (7.5f - 6 * m);
-}
-
-/* The density that one axis's two walls add, and its slope. */
-SIM_INLINE float pbf_wall_pair(float at, float size, float *slope) {
-    float density = 0;
-    *slope = 0;
-    if (at < 1) {
-        density += pbf_half_space(at);
-        *slope -= pbf_half_space_slope(at);
-    }
-    if (size - at < 1) {
-        density += pbf_half_space(size - at);
-        *slope += pbf_half_space_slope(size - at);
-    }
-    return density;
-}
-
-/* Each wall counts as a half-space of liquid. Returns the gradient of their density; w: the
- * density. */
-SIM_INLINE vec pbf_walls(const pbf_model *model, vec p) {
-    vec wall;
-    wall.w = pbf_wall_pair(p.x, model->size.x, &wall.x) +
-             pbf_wall_pair(p.y, model->size.y, &wall.y) +
-             pbf_wall_pair(p.z, model->size.z, &wall.z);
-    return wall;
-}
-
-/* Margins differ a little from particle to particle: two that a corner put on the same point would
- * have no gradient to part them. */
-SIM_INLINE vec pbf_keep_in_tank(const pbf_model *model, vec p, uint32_t i) {
-    float margin = PBF_WALL_MARGIN + PBF_MARGIN_STAGGER * (float)(i % PBF_CPU_LANES);
-    return vec_make(sim_clamp(p.x, margin, model->size.x - margin),
-                    sim_clamp(p.y, margin, model->size.y - margin),
-                    sim_clamp(p.z, margin, model->size.z - margin), 0);
 }
 
 /* Pushes p out of the capsule that a pointer sweeps in this substep. A particle that was already
@@ -101,12 +47,14 @@ SIM_INLINE vec pbf_avoid_sweep(const pbf_model *model, const pbf_sweep *sweep, u
     return vec_madd(p, push / distance, away);
 }
 
-/* Liquid that is trapped against a wall flows through a pointer, rather than be crushed by it. */
-SIM_INLINE vec pbf_collide(const pbf_model *model, const pbf_arrays *arrays,
-                           const pbf_sweep *sweeps, uint32_t substep, vec p, uint32_t i) {
+/* Ends a correction that has gone from `from`, whose w is lambda, to p. Liquid that is trapped
+ * against a wall flows through a pointer, rather than be crushed by it. */
+SIM_INLINE vec pbf_collide(const pbf_model *model, const pbf_arrays *arrays, const pbf_world *world,
+                           uint32_t substep, vec from, vec p, uint32_t i) {
     for (uint32_t k = 0; k < model->sweep_count && arrays->density[i] < PBF_CRUSHED_DENSITY; k++)
-        p = pbf_avoid_sweep(model, &sweeps[k], substep, p, &arrays->previous[i]);
-    return pbf_keep_in_tank(model, p, i);
+        p = pbf_avoid_sweep(model, &world->sweeps[k], substep, p, &arrays->previous[i]);
+    return pbf_keep_in_tank(
+        model, pbf_press_on_contacts(arrays, i, pbf_touch_of(model, arrays, i), from, p), i);
 }
 
 /* Where gravity and its velocity would take particle i. */
@@ -187,7 +135,9 @@ SIM_INLINE void pbf_find_lambda(const pbf_model *model, const pbf_arrays *arrays
         sum = vec_madd(sum, slope, d);
         squares += slope * slope * r2;
     }
-    vec wall = pbf_walls(model, p), own = vec_madd(wall, -PBF_SPIKY, sum);
+    vec wall =
+        pbf_add_contact_walls(arrays, i, pbf_touch_of(model, arrays, i), p, pbf_walls(model, p));
+    vec own = vec_madd(wall, -PBF_SPIKY, sum);
     float density = PBF_POLY6 * weight + wall.w;
     float stiffness = PBF_SPIKY * PBF_SPIKY * squares + vec_dot(own, own) + PBF_RELAXATION;
     arrays->density[i] = density;
@@ -197,7 +147,7 @@ SIM_INLINE void pbf_find_lambda(const pbf_model *model, const pbf_arrays *arrays
 /* Moves the guess by sum (lambda_i + lambda_j + s) grad W, where the artificial pressure s is
  * -repulsion W^4, and then out of the solids. */
 SIM_INLINE void pbf_correct(const pbf_model *model, const pbf_arrays *arrays,
-                            const pbf_sweep *sweeps, uint32_t substep, uint32_t i, uint32_t lanes) {
+                            const pbf_world *world, uint32_t substep, uint32_t i, uint32_t lanes) {
     vec p = vec_load(&arrays->field[i]), sum = vec_make(0, 0, 0, 0);
     float repulsion = model->repulsion;
     PBF_EACH_NEIGHBOUR (arrays, i, lanes) {
@@ -207,18 +157,44 @@ SIM_INLINE void pbf_correct(const pbf_model *model, const pbf_arrays *arrays,
     }
     /* Walls only push: tension toward them would make the liquid climb. */
     vec moved = vec_madd(vec_madd(p, -PBF_SPIKY, sum), sim_at_most(p.w, 0), pbf_walls(model, p));
-    arrays->guess[i] = pbf_collide(model, arrays, sweeps, substep, moved, i);
+    arrays->guess[i] = pbf_collide(model, arrays, world, substep, p, moved, i);
 }
 
-/* Accepts the guess and takes the velocity from the move. */
-SIM_INLINE void pbf_move(const pbf_model *model, const pbf_arrays *arrays, uint32_t i) {
-    vec p = vec_load(&arrays->guess[i]), before = vec_load(&arrays->previous[i]);
+/* Whether any of the way from `before` to p lies in the box. */
+SIM_INLINE bool pbf_enters(pbf_box box, vec before, vec p) {
+    return fmaxf(before.x, p.x) >= box.low.x && fmaxf(before.y, p.y) >= box.low.y &&
+           fmaxf(before.z, p.z) >= box.low.z && fminf(before.x, p.x) <= box.high.x &&
+           fminf(before.y, p.y) <= box.high.y && fminf(before.z, p.z) <= box.high.z;
+}
+
+/* Accepts the guess and takes the velocity from the move. One that meets a drain is marked, and
+ * goes at the end of the tick. */
+SIM_INLINE void pbf_move(const pbf_model *model, const pbf_arrays *arrays, const pbf_world *world,
+                         uint32_t substep, uint32_t i) {
+    vec p = arrays->guess[i], before = vec_load(&arrays->previous[i]);
+    if (model->solid_count) {
+        pbf_push_bodies(model, arrays, world, i, p);
+        arrays->guess[i] = p = pbf_stop_at_meshes(model, world, before, p);
+    }
+    for (uint32_t k = 0, row = (uint32_t)(int32_t)before.w; k < model->drain_count; k++)
+        if (pbf_enters(world->drains[k], before, p))
+            sim_set_bits(&world->gone[row / 32], 1U << row % 32);
     vec v = vec_scale(vec_sub(p, before), 1 / model->dt);
     float square = vec_dot(v, v);
     if (square > model->top_speed * model->top_speed)
         v = vec_scale(v, model->top_speed * sim_inverse_root(square));
+    if (substep < model->settling_substeps && before.w < model->settling_rows)
+        v = vec_make(0, 0, 0, 0);
     arrays->position[i] = vec_with(p, before.w);
     arrays->motion[i] = vec_with(v, arrays->density[i]);
+}
+
+/* Comes before each pass of smoothing, where a liquid needs several or grips. */
+SIM_INLINE void pbf_thicken(const pbf_model *model, const pbf_arrays *arrays,
+                            const pbf_world *world, uint32_t pass, uint32_t i) {
+    vec own = arrays->motion[i], v = pass ? vec_load(&arrays->velocity[i]) : own;
+    arrays->motion[i] =
+        vec_with(pbf_grip(model, arrays, world, i, vec_load(&arrays->guess[i]), v), own.w);
 }
 
 /* XSPH: v += c sum (v_j - v_i) W / mean density. The same pass measures the vorticity,
@@ -259,6 +235,44 @@ SIM_INLINE void pbf_confine(const pbf_model *model, const pbf_arrays *arrays, ui
                  vec_cross(toward, vec_load(&arrays->curl[i])));
 }
 
+/* Colours are kept by row. They mix in two stages, with `curl` holding them in the sorted order. */
+SIM_INLINE void pbf_fetch_color(const pbf_arrays *arrays, uint32_t i) {
+    arrays->curl[i] = vec_load(&arrays->color[(int32_t)vec_load(&arrays->position[i]).w]);
+}
+
+SIM_INLINE void pbf_mix_color(const pbf_model *model, const pbf_arrays *arrays, uint32_t i,
+                              uint32_t lanes) {
+    vec p = vec_load(&arrays->position[i]), own = vec_load(&arrays->curl[i]),
+        pull = vec_make(0, 0, 0, 0);
+    float total = 0;
+    PBF_EACH_NEIGHBOUR (arrays, i, lanes) {
+        vec d = vec_sub(p, pbf_neighbour(arrays->position, entry));
+        float weight = model->mixing * PBF_POLY6 * pbf_poly6(vec_dot(d, d));
+        pull = vec_madd(pull, weight, vec_sub(pbf_neighbour(arrays->curl, entry), own));
+        total += weight;
+    }
+    arrays->color[(int32_t)p.w] = vec_madd(own, 1 / sim_at_least(total, 1), pull);
+}
+
+/* Closing the gaps that drains left takes two stages too. Those that stay end up oldest first. */
+SIM_INLINE void pbf_pack_kept(const pbf_arrays *arrays, const pbf_world *world, uint32_t i) {
+    vec p = vec_load(&arrays->position[i]);
+    uint32_t row = (uint32_t)(int32_t)p.w, gone = world->gone[row / 32];
+    if (gone >> row % 32 & 1)
+        return;
+    uint32_t place =
+        row - world->gone_before[row / 32] - sim_count_bits(gone & ((1U << row % 32) - 1));
+    arrays->previous[place] = vec_with(p, (float)place);
+    arrays->motion[place] = vec_load(&arrays->velocity[i]);
+    arrays->curl[place] = vec_load(&arrays->color[row]);
+}
+
+SIM_INLINE void pbf_unpack_kept(const pbf_arrays *arrays, uint32_t i) {
+    arrays->position[i] = vec_load(&arrays->previous[i]);
+    arrays->velocity[i] = vec_load(&arrays->motion[i]);
+    arrays->color[i] = vec_load(&arrays->curl[i]);
+}
+
 SIM_INLINE bool pbf_is_finite(const pbf_arrays *arrays, uint32_t i) {
     vec p = vec_load(&arrays->position[i]), v = vec_load(&arrays->velocity[i]);
     return vec_dot(p, p) + vec_dot(v, v) < INFINITY;
@@ -269,7 +283,8 @@ SIM_INLINE int32_t pbf_quantise_one(float at, float quanta) {
     return at > 0 ? (int32_t)rintf(at * quanta) : 0;
 }
 
-/* Writes particle i into its row of the stream, which is ordered oldest first. */
+/* Writes particle i into its row of the stream, which is ordered oldest first. Colours follow the
+ * positions. */
 SIM_INLINE void pbf_quantise(const pbf_model *model, const pbf_arrays *arrays, uint32_t i,
                              int32_t *rows) {
     vec p = vec_load(&arrays->position[i]);
@@ -277,4 +292,11 @@ SIM_INLINE void pbf_quantise(const pbf_model *model, const pbf_arrays *arrays, u
     row[0] = pbf_quantise_one(p.x, model->quanta);
     row[1] = pbf_quantise_one(p.y, model->quanta);
     row[2] = pbf_quantise_one(p.z, model->quanta);
+    if (!model->is_colored)
+        return;
+    vec color = vec_load(&arrays->color[i]);
+    row = rows + 3 * ((size_t)model->count + i);
+    row[0] = pbf_quantise_one(color.x, PBF_COLOR_QUANTA);
+    row[1] = pbf_quantise_one(color.y, PBF_COLOR_QUANTA);
+    row[2] = pbf_quantise_one(color.z, PBF_COLOR_QUANTA);
 }

@@ -30,12 +30,6 @@ static void archive_drink(sim_archive *archive, drink *self, double capacity) {
     }
 }
 
-static void archive_vec(sim_archive *archive, const char *name, vec *value, double most) {
-    float values[] = {value->x, value->y, value->z, value->w};
-    archive_floats(archive, name, values, COUNT_OF(values), -most, most);
-    *value = vec_make(values[0], values[1], values[2], values[3]);
-}
-
 static void archive_nodes(sim_archive *archive, const char *name, spring_grid grid, float *nodes) {
     float rows[SPRING_MOST_GRID * SPRING_MOST_GRID];
     uint32_t count = grid.side * grid.side;

@@ -1,0 +1,97 @@
+/* Particles that come from emitters, and those that drains took. */
+#include "sim/pbf/physics.h"
+#include "sim/pbf/solver.h"
+
+#include <string.h>
+
+static const double GOLDEN_ANGLE = 2.399963229728653;
+
+static double speed_of(const pbf_emitter *emitter) {
+    return hypot(hypot(emitter->velocity[0], emitter->velocity[1]), emitter->velocity[2]);
+}
+
+/* Particles in its opening, side by side. */
+static double area_of(const pbf_params *params, const pbf_emitter *emitter) {
+    return M_PI * pow(emitter->radius / params->spacing, 2);
+}
+
+bool pbf_emitters_wait(const pbf_state *state) {
+    for (size_t k = 0; state->count == state->model.room && k < state->tap_count; k++)
+        if (speed_of(&state->taps[k].given) > 0)
+            return true;
+    return false;
+}
+
+/* The places in the opening lie like a sunflower's seeds, and take turns. `age` is how long ago it
+ * was due, so that a jet is as even as its flow. */
+static pbf_birth birth_from(const pbf_state *state, const pbf_tap *tap, double age, uint32_t row) {
+    const pbf_params *params = state->base.params;
+    const pbf_emitter *emitter = &tap->given;
+    double unit = pbf_unit(params), places = fmax(round(area_of(params, emitter)), 1),
+           place = fmod((double)tap->born, places);
+    double away = places > 1 ? emitter->radius / unit * sqrt((place + 0.5) / places) : 0;
+    vec way = pbf_scaled(emitter->velocity, 1 / speed_of(emitter));
+    vec across = vec_cross(way, fabsf(way.y) < 0.9f ? vec_make(0, 1, 0, 0) : vec_make(0, 0, 1, 0));
+    across = vec_scale(across, sim_inverse_root(vec_dot(across, across)));
+    vec velocity = pbf_scaled(emitter->velocity, 1 / unit);
+    vec p = vec_madd(pbf_scaled(emitter->position, 1 / unit), (float)age, velocity);
+    /* A single file would stand on itself. */
+    float jitter = 0.02f * (sim_random((uint64_t)params->common.seed, (uint64_t)tap->born) - 0.5f);
+    double angle = GOLDEN_ANGLE * (places > 1 ? place : (double)(tap->born % 1000));
+    p = vec_madd(p, (float)((away + jitter) * cos(angle)), across);
+    p = vec_madd(p, (float)((away + jitter) * sin(angle)), vec_cross(way, across));
+    return (pbf_birth){vec_with(pbf_keep_in_tank(&state->model, p, row), (float)row), velocity,
+                       pbf_color_of(emitter->color)};
+}
+
+/* Runs the taps through a tick, listing the births in `out` unless it is NULL. */
+static void run_taps(pbf_state *state, pbf_tap *taps, buffer *out) {
+    const pbf_params *params = state->base.params;
+    uint32_t count = state->count;
+    for (uint32_t substep = 0; substep < state->model.substeps; substep++) {
+        for (size_t turn = 0; turn < state->tap_count; turn++) {
+            /* The first changes, so that all get some of the last room. */
+            pbf_tap *tap = &taps[(turn + (size_t)state->ticks) % state->tap_count];
+            double rate = area_of(params, &tap->given) * speed_of(&tap->given) / params->spacing;
+            tap->owed += rate / (double)(KIND_TICKS_PER_SECOND * params->substeps);
+            for (; tap->owed >= 1 && count < state->model.room; tap->born++, count++) {
+                tap->owed--;
+                if (out) {
+                    pbf_birth birth = birth_from(state, tap, tap->owed / rate, count);
+                    buffer_append(out, &birth, sizeof birth);
+                } else {
+                    state->color =
+                        !count || state->color == tap->given.color ? tap->given.color : -1;
+                    state->ids[count] = ++state->next_id;
+                }
+            }
+            tap->owed -= floor(tap->owed);
+        }
+        state->counts[substep] = count;
+    }
+    state->model.count = count;
+}
+
+bool pbf_begin_flow(pbf_state *state, failure *why) {
+    pbf_tap taps[PBF_MOST_EMITTERS];
+    memcpy(taps, state->taps, state->tap_count * sizeof *taps);
+    buffer_clear(&state->births);
+    run_taps(state, taps, &state->births);
+    if (state->drain_count)
+        memset(state->gone, 0, pbf_gone_words(&state->model) * sizeof *state->gone);
+    return !state->births.failed || failure_no_memory(why);
+}
+
+void pbf_end_flow(pbf_state *state) {
+    run_taps(state, state->taps, NULL);
+    uint32_t count = state->model.count, gone = 0;
+    for (uint32_t word = 0; state->drain_count && word < pbf_gone_words(&state->model); word++) {
+        state->gone_before[word] = gone;
+        gone += sim_count_bits(state->gone[word]);
+    }
+    for (uint32_t row = 0, kept = 0; gone && row < count; row++) {
+        state->ids[kept] = state->ids[row];
+        kept += !(state->gone[row / 32] >> row % 32 & 1);
+    }
+    state->count = count - gone;
+}

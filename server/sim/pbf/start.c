@@ -1,0 +1,84 @@
+/* The starting state: blocks of liquid, less what the colliders take up. */
+#include "sim/pbf/solver.h"
+
+#include <stdlib.h>
+
+/* Of a spacing. A perfect lattice would stand on its own columns instead of flowing. */
+static const double JITTER = 0.02;
+
+/* Fills a block with a lattice, numbering particles from `first`; returns the next number. */
+static uint32_t fill_block(const pbf_params *params, const pbf_block *block, uint32_t first,
+                           vec *position) {
+    int64_t side[3];
+    double pitch[3];
+    for (int axis = 0; axis < 3; axis++) {
+        side[axis] = pbf_block_side(block, axis, params->spacing);
+        /* Where the count was rounded up, the lattice is squeezed to stay inside the block. */
+        double extent = block->max[axis] - block->min[axis];
+        pitch[axis] = fmin(params->spacing, extent / (double)side[axis]);
+    }
+    uint32_t number = first;
+    for (int64_t k = 0; k < side[0] * side[1] * side[2]; k++, number++) {
+        int64_t index[3] = {k % side[0], k / side[0] / side[2], k / side[0] % side[2]};
+        float at[3];
+        for (int axis = 0; axis < 3; axis++) {
+            double chance = sim_random((uint64_t)params->common.seed, 3 * (uint64_t)number + axis);
+            double place = (double)index[axis] + 0.5 + JITTER * (chance - 0.5);
+            at[axis] = (float)((block->min[axis] + place * pitch[axis]) / pbf_unit(params));
+        }
+        position[number] = vec_make(at[0], at[1], at[2], (float)number);
+    }
+    return number;
+}
+
+static bool is_in_a_solid(const pbf_state *state, vec p) {
+    for (size_t k = 0; k < state->object_count; k++)
+        if (!state->objects[k].mesh && pbf_solid_distance(state, k, p, 0) < 0)
+            return true;
+    return false;
+}
+
+static void lay_out(pbf_state *state, vec *position, vec *color) {
+    const pbf_params *params = state->base.params;
+    state->color =
+        params->block_count ? params->blocks[0].color : PBF_SUBSTANCES[params->material].color;
+    for (uint32_t b = 0, number = 0; b < params->block_count; b++) {
+        const pbf_block *block = &params->blocks[b];
+        state->color = block->color == state->color ? block->color : -1;
+        for (uint32_t end = fill_block(params, block, number, position); number < end; number++) {
+            if (is_in_a_solid(state, position[number]))
+                continue;
+            position[state->count] = vec_with(position[number], (float)state->count);
+            color[state->count] = pbf_color_of(block->color);
+            state->ids[state->count++] = ++state->next_id;
+        }
+    }
+    for (size_t k = 0; k < state->object_count; k++)
+        pbf_fit_among(state, k, position);
+}
+
+bool pbf_reset(sim_context *context, sim_state *base, failure *why) {
+    pbf_state *state = (pbf_state *)base;
+    const pbf_params *params = base->params;
+    size_t most = (size_t)pbf_start_particles(params) + 1;
+    vec *position = malloc(2 * most * sizeof(vec));
+    if (!position)
+        return failure_no_memory(why);
+    while (state->object_count)
+        pbf_remove_collider(context, state, state->object_count - 1);
+    state->tap_count = state->drain_count = 0;
+    state->count = state->next_id = 0;
+    state->ticks = 0;
+    bool ok = true;
+    for (size_t k = 0; ok && k < (size_t)params->collider_count; k++)
+        ok = pbf_put_collider(context, state, k, &params->colliders[k], position, why);
+    if (ok)
+        lay_out(state, position, position + most);
+    size_t size = state->count * sizeof(vec);
+    ok = ok && sim_clear(context, state->arrays.velocity, size, why) &&
+         sim_copy(context, state->arrays.position, position, size, why) &&
+         sim_copy(context, state->arrays.color, position + most, size, why);
+    free(position);
+    pbf_refresh_model(state);
+    return ok;
+}
