@@ -5,8 +5,8 @@ protocol_include = include_directories('.')
 # These need nothing but libc, so that the solvers build alone.
 base_lib = static_library('base',
   'base/address.c', 'base/failure.c', 'base/file.c', 'base/flags.c', 'base/text.c',
-  'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pbf_world.c',
-  'kinds/pool.c', 'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
+  'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pbf_presets.c',
+  'kinds/pbf_world.c', 'kinds/pool.c', 'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
   'codec/encoder.c', 'codec/least_squares.c', 'codec/planner.c', 'codec/plans.c', 'codec/stencil.c',
   'codec/still.c',
   dependencies: libm,

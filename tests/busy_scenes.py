@@ -1,8 +1,12 @@
 """A small session of each kind, and seeded commands that use all that it has."""
 from harness import SMALL
+from meshes import lathe
 
 SCENES = {
     "pbf": {"kind": "pbf", "params": SMALL},
+    "world": {"kind": "pbf", "params": SMALL | {"material": "oil", "max_particles": 260, "colliders": [
+        {"name": "ball", "shape": "sphere", "radius": 0.06, "position": [0.4, 0.1, 0.15], "density": 500},
+        {"name": "cup", "position": [0.15, 0.05, 0.15]} | lathe([(0, 0), (0.1, 0.15)], 7)]}},
     "spring": {"preset": "cocktail", "params": {"grid": 9}},
     "single": {"preset": "cocktail", "params": {"model": "single"}},
     "pool": {"kind": "pool", "params": {
@@ -23,7 +27,14 @@ def any_command(chance, kind):
     place = [middle + between(-0.03, 0.03), 0 if kind == "smear" else 0.03, middle + between(-0.03, 0.03)]
     flat = {"center": place[::2], "radius": 0.015}
     own = {
-        "pbf": [{"op": "set", "params": {"viscosity": between(0, 0.5), "substeps": chance.randint(1, 3)}}],
+        "pbf": [{"op": "set", "params": {"viscosity": between(0, 0.5), "substeps": chance.randint(1, 3)}},
+                {"op": "emitter", "name": "tap", "position": [0.4, 0.4, 0.15], "radius": 0.06,
+                 "velocity": [0, between(-2, 0), 0], "color": f"#{chance.getrandbits(24):06x}"},
+                {"op": "drain", "name": "hole", "min": [0, 0, 0], "max": [0.1, between(0.01, 0.1), 0.1]},
+                {"op": "collider", "name": "cup", "position": [between(0.1, 0.2), 0.05, 0.15]},
+                {"op": "collider", "name": "crate", "shape": "box", "size": [0.1] * 3, "density": 600,
+                 "position": [0.45, 0.3, 0.15]},
+                {"op": "remove", "name": chance.choice(["hole", "tap", "crate"])}],
         "spring": [{"op": "pour", "color": f"#{chance.getrandbits(24):06x}", "volume": 2e-6, "seconds": 0.2},
                    {"op": "ice", "name": chance.choice("ab"), "size": 0.012}, {"op": "shake", "seconds": 0.2},
                    {"op": "remove", "name": "a"}],

@@ -3,7 +3,8 @@ import numpy as np
 
 
 def mesh(vertices, triangles):
-    return {"shape": "mesh", "vertices": np.ravel(vertices).tolist(), "triangles": np.ravel(triangles).tolist()}
+    return {
+        "shape": "mesh", "vertices": np.ravel(vertices).tolist(), "triangles": np.ravel(triangles).tolist()}
 
 
 def box(low, high, lid=False):

@@ -1,8 +1,8 @@
 # These two need no library, so that tests/gpu-check can build them anywhere.
-scenes_dep = declare_dependency(sources: files('scenes.c'), include_directories: '.')
+scenes_dep = declare_dependency(sources: files('scenes.c', 'worlds.c'), include_directories: '.')
 paths_sources = files(
   'paths/batches.c', 'paths/glasses.c', 'paths/heightmaps.c', 'paths/main.c', 'paths/stages.c',
-  'paths/ticks.c',
+  'paths/tanks.c', 'paths/ticks.c',
 )
 compare_paths = executable('compare-paths', paths_sources, dependencies: [scenes_dep, sim_dep])
 bench_program = executable('decant-bench',

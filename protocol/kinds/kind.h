@@ -97,6 +97,8 @@ typedef struct {
     const char *name, *help;
     const char *params; /* a JSON object */
     kind_demo demo;
+    void (*write_params)(char *text,
+                         size_t capacity); /* in place of `params`, if they are computed */
 } kind_preset;
 
 /* The first member of every kind's parameter struct. */

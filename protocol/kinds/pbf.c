@@ -3,8 +3,6 @@
 #include "kinds/common.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 const pbf_substance PBF_SUBSTANCES[] = {
     [PBF_WATER] = {1000, 0, 1, 0x2c9fd2},
@@ -58,9 +56,13 @@ static const kind_key PARAMS[] = {
     {"max_particles", KEY_INTEGER, offsetof(pbf_params, max_particles), "",
      "emitters wait while there are this many",
      .most = PBF_MOST_PARTICLES, .fallback = {-1},
-     .derived = "32,768 more than the blocks hold, or a full tank"},
+     .derived = "32,768 more than the blocks hold; less if the tank or the server is small"},
     {"colliders", KEY_LIST, offsetof(pbf_params, collider_count), "", "solids at the start, as the op",
      .length = PBF_MOST_COLLIDERS, .item = &PBF_COLLIDER_RECORD},
+    {"emitters", KEY_LIST, offsetof(pbf_params, emitter_count), "", "taps at the start, as the op",
+     .length = PBF_MOST_EMITTERS, .item = &PBF_EMITTER_RECORD},
+    {"drains", KEY_LIST, offsetof(pbf_params, drain_count), "", "drains at the start, as the op",
+     .length = PBF_MOST_DRAINS, .item = &PBF_DRAIN_RECORD},
     KIND_COMMON_KEYS("spacing / 32"),
 };
 
@@ -70,16 +72,6 @@ static const kind_field FIELDS[] = {
     [PBF_DENSITY] = {"density", "(N)", "", "over rest density, with what the walls add"},
     [PBF_COLOR] = {"color", "(N,3)", "", "sRGB from 0 to 1"},
     [PBF_BODIES] = {"bodies", "(B,7)", "m", "position and rotation of the free bodies, oldest first"},
-};
-
-static const kind_preset PRESETS[] = {
-    {"dam-break", "a column of water falls and runs along a tank",
-     "{\"size\": [1.6, 1, 0.8], \"spacing\": 0.032}", .demo = {true, .knob = "spacing"}},
-    {"two-dams", "columns of two colours meet in the middle",
-     "{\"size\": [1.2, 0.9, 1.2], \"spacing\": 0.04, \"blocks\": ["
-     "{\"min\": [0, 0, 0], \"max\": [0.48, 0.64, 0.48], \"color\": \"#2c9fd2\"},"
-     "{\"min\": [0.72, 0, 0.72], \"max\": [1.2, 0.64, 1.2], \"color\": \"#f2d43c\"}]}",
-     .demo = {true, .knob = "spacing"}},
 };
 // clang-format on
 
@@ -158,29 +150,14 @@ static bool complete_room(pbf_params *params, failure *why) {
     double start = (double)pbf_start_particles(params), full = 1;
     for (int axis = 0; axis < 3; axis++)
         full *= ceil(params->size[axis] / params->spacing);
-    if (params->max_particles < 0)
+    params->has_default_room = params->max_particles < 0;
+    if (params->has_default_room)
         params->max_particles =
             (int64_t)fmax(start, fmin(fmin(start + SPARE_PARTICLES, full), PBF_MOST_PARTICLES));
     return start <= (double)params->max_particles ||
            FAIL(why, FAILURE_INVALID,
                 "params.max_particles is %lld, and the blocks alone hold %.0f",
                 (long long)params->max_particles, start);
-}
-
-static bool complete_colliders(pbf_params *params, failure *why) {
-    for (int i = 0; i < params->collider_count; i++) {
-        pbf_collider *collider = &params->colliders[i];
-        char path[40];
-        snprintf(path, sizeof path, "params.colliders[%d].", i);
-        if (!pbf_merge_collider(params, collider, path, collider, why))
-            return false;
-        for (int other = 0; other < i && *collider->solid.name; other++)
-            if (!strcmp(params->colliders[other].solid.name, collider->solid.name))
-                return FAIL(why, FAILURE_INVALID,
-                            "%sname is \"%s\", which params.colliders[%d] has too", path,
-                            collider->solid.name, other);
-    }
-    return true;
 }
 
 static bool complete(void *values, kind_given given, failure *why) {
@@ -199,7 +176,7 @@ static bool complete(void *values, kind_given given, failure *why) {
         if (!check_block(params, i, why))
             return false;
     }
-    return complete_room(params, why) && complete_colliders(params, why);
+    return complete_room(params, why) && pbf_complete_world(params, why);
 }
 
 const kind_table PBF_KIND = {
@@ -211,6 +188,6 @@ const kind_table PBF_KIND = {
     .op_count = COUNT_OF(PBF_OPS),
     .fields = FIELDS,
     .field_count = COUNT_OF(FIELDS),
-    .presets = PRESETS,
-    .preset_count = COUNT_OF(PRESETS),
+    .presets = PBF_PRESETS,
+    .preset_count = COUNT_OF(PBF_PRESETS),
 };

@@ -60,6 +60,11 @@ typedef struct {
     int64_t material, max_particles;
     int64_t collider_count;
     pbf_collider colliders[PBF_MOST_COLLIDERS];
+    int64_t emitter_count;
+    pbf_emitter emitters[PBF_MOST_EMITTERS];
+    int64_t drain_count;
+    pbf_drain drains[PBF_MOST_DRAINS];
+    bool has_default_room;
 } pbf_params;
 
 /* Indexes into the table's fields and ops. */
@@ -78,16 +83,22 @@ int64_t pbf_block_particles(const pbf_block *block, double spacing);
 int64_t pbf_start_particles(const pbf_params *params);
 
 /* pbf_world.c. Each takes what `given` has into `whole`, which is the old one or starts as `given`,
- * and checks the result. `path` starts each key's name in an error. */
+ * and checks the result. */
 extern const kind_op PBF_OPS[PBF_COLLIDER + 1];
-extern const kind_record PBF_COLLIDER_RECORD;
-bool pbf_merge_collider(const pbf_params *params, const pbf_collider *given, const char *path,
-                        pbf_collider *whole, failure *why);
+extern const kind_record PBF_EMITTER_RECORD, PBF_DRAIN_RECORD, PBF_COLLIDER_RECORD;
+bool pbf_merge_collider(const pbf_params *params, const pbf_collider *given, pbf_collider *whole,
+                        failure *why);
 bool pbf_merge_emitter(const pbf_params *params, const pbf_emitter *given, pbf_emitter *whole,
                        failure *why);
 bool pbf_merge_drain(const pbf_drain *given, pbf_drain *whole, failure *why);
 
+/* The lists of these among the parameters. */
+bool pbf_complete_world(pbf_params *params, failure *why);
+
+/* pbf_presets.c */
+extern const kind_preset PBF_PRESETS[4];
+
 /* Whether every index names a vertex. */
-bool pbf_check_mesh(const pbf_collider *collider, const char *path, failure *why);
+bool pbf_check_mesh(const pbf_collider *collider, failure *why);
 
 C_LINKAGE_END

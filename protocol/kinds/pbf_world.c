@@ -53,6 +53,8 @@ static const kind_key COLLIDER[] = {
      .most = 1e5, UNSET, .derived = "0: it stays where it is put"},
     {"color", KEY_COLOR, IN(color), "", "for viewers", .fallback = {-1}, .derived = "the viewer's choice"},
 };
+const kind_record PBF_EMITTER_RECORD = KIND_RECORD(EMITTER, pbf_emitter);
+const kind_record PBF_DRAIN_RECORD = KIND_RECORD(DRAIN, pbf_drain);
 const kind_record PBF_COLLIDER_RECORD = KIND_RECORD(COLLIDER, pbf_collider);
 
 const kind_op PBF_OPS[] = {
@@ -72,14 +74,14 @@ static bool is_there(const double *value, const char *key, const char *thing, fa
            FAIL(why, FAILURE_INVALID, "%s is missing; a new %s needs it", key, thing);
 }
 
-static bool check_in_tank(const pbf_params *params, const double at[3], const char *path,
-                          const char *thing, failure *why) {
+static bool check_in_tank(const pbf_params *params, const double at[3], const char *thing,
+                          failure *why) {
     for (int axis = 0; axis < 3; axis++)
         if (at[axis] < 0 || at[axis] > params->size[axis])
             return FAIL(why, FAILURE_INVALID,
-                        "%sposition is [%g, %g, %g]; %s must be in the tank, from the origin to "
+                        "position is [%g, %g, %g]; %s must be in the tank, from the origin to "
                         "[%g, %g, %g]",
-                        path, at[0], at[1], at[2], thing, params->size[0], params->size[1],
+                        at[0], at[1], at[2], thing, params->size[0], params->size[1],
                         params->size[2]);
     return true;
 }
@@ -99,7 +101,7 @@ bool pbf_merge_emitter(const pbf_params *params, const pbf_emitter *given, pbf_e
                     whole->radius, pbf_longest_side(params));
     return is_there(whole->position, "position", "emitter", why) &&
            is_there(whole->velocity, "velocity", "emitter", why) &&
-           check_in_tank(params, whole->position, "", "an emitter", why);
+           check_in_tank(params, whole->position, "an emitter", why);
 }
 
 bool pbf_merge_drain(const pbf_drain *given, pbf_drain *whole, failure *why) {
@@ -114,17 +116,17 @@ bool pbf_merge_drain(const pbf_drain *given, pbf_drain *whole, failure *why) {
     return true;
 }
 
-bool pbf_check_mesh(const pbf_collider *collider, const char *path, failure *why) {
+bool pbf_check_mesh(const pbf_collider *collider, failure *why) {
     if (!collider->vertices || !collider->triangles)
         return FAIL(why, FAILURE_INVALID,
-                    "%s%s is missing; a mesh takes vertices and triangles together", path,
+                    "%s is missing; a mesh takes vertices and triangles together",
                     collider->vertices ? "triangles" : "vertices");
     const uint32_t *indexes = collider->triangles->values;
     size_t count = collider->vertices->count / 3;
     for (size_t i = 0; !collider->triangles->prepared && i < collider->triangles->count; i++)
         if (indexes[i] >= count)
             return FAIL(why, FAILURE_INVALID,
-                        "%striangles[%zu] is %u; there are %zu vertices, counted from 0", path, i,
+                        "triangles[%zu] is %u; there are %zu vertices, counted from 0", i,
                         indexes[i], count);
     return true;
 }
@@ -153,20 +155,55 @@ static void take_collider(pbf_collider *whole, const pbf_collider *given) {
     whole->density = fmax(whole->density, 0);
 }
 
-bool pbf_merge_collider(const pbf_params *params, const pbf_collider *given, const char *path,
-                        pbf_collider *whole, failure *why) {
+bool pbf_merge_collider(const pbf_params *params, const pbf_collider *given, pbf_collider *whole,
+                        failure *why) {
     bool is_placed = given->solid.position[0] != PBF_NOT_GIVEN || given->density > 0;
     take_collider(whole, given);
     bool is_mesh = whole->solid.shape == SOLID_MESH;
     if (whole->solid.shape < 0)
         return FAIL(why, FAILURE_INVALID,
-                    "%sshape is missing; a new collider is a sphere, box, capsule or mesh", path);
+                    "shape is missing; a new collider is a sphere, box, capsule or mesh");
     if (!is_mesh && (given->vertices || given->triangles))
-        return FAIL(why, FAILURE_INVALID,
-                    "%svertices and triangles are for a mesh, and this is a %s", path,
+        return FAIL(why, FAILURE_INVALID, "vertices and triangles are for a mesh, and this is a %s",
                     SHAPES[whole->solid.shape]);
-    return solid_check(&whole->solid, path, why) &&
-           (!is_mesh || pbf_check_mesh(whole, path, why)) &&
+    return solid_check(&whole->solid, "", why) && (!is_mesh || pbf_check_mesh(whole, why)) &&
            (is_mesh || !is_placed || whole->density == 0 ||
-            check_in_tank(params, whole->solid.position, path, "a free body", why));
+            check_in_tank(params, whole->solid.position, "a free body", why));
+}
+
+typedef struct {
+    const char *names[PBF_MOST_COLLIDERS + PBF_MOST_EMITTERS + PBF_MOST_DRAINS];
+    size_t count;
+} name_list;
+
+/* `is_sound` says how its merge went. */
+static bool enlist(name_list *taken, const char *list, int index, const char *name, bool is_sound,
+                   failure *why) {
+    if (!is_sound)
+        return FAIL(why, why->code, "params.%s[%d].%s", list, index, why->message);
+    for (size_t k = 0; k < taken->count && *name; k++)
+        if (!strcmp(taken->names[k], name))
+            return FAIL(why, FAILURE_INVALID, "params.%s[%d].name is \"%s\", which another has too",
+                        list, index, name);
+    taken->names[taken->count++] = name;
+    return true;
+}
+
+bool pbf_complete_world(pbf_params *params, failure *why) {
+    name_list taken = {0};
+    bool ok = true;
+    for (int i = 0; ok && i < params->collider_count; i++) {
+        pbf_collider *it = &params->colliders[i];
+        ok = enlist(&taken, "colliders", i, it->solid.name, pbf_merge_collider(params, it, it, why),
+                    why);
+    }
+    for (int i = 0; ok && i < params->emitter_count; i++) {
+        pbf_emitter *it = &params->emitters[i];
+        ok = enlist(&taken, "emitters", i, it->name, pbf_merge_emitter(params, it, it, why), why);
+    }
+    for (int i = 0; ok && i < params->drain_count; i++) {
+        pbf_drain *it = &params->drains[i];
+        ok = enlist(&taken, "drains", i, it->name, pbf_merge_drain(it, it, why), why);
+    }
+    return ok;
 }

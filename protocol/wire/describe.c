@@ -169,15 +169,21 @@ json_t *wire_describe_kinds(void) {
     return kinds;
 }
 
+json_t *wire_preset_params(const kind_preset *preset) {
+    char text[16384] = "";
+    if (preset->write_params)
+        preset->write_params(text, sizeof text);
+    return json_loads(preset->write_params ? text : preset->params, 0, NULL);
+}
+
 json_t *wire_describe_presets(void) {
     json_t *presets = json_object();
     for (size_t k = 0; k < KIND_COUNT; k++) {
         for (size_t i = 0; i < KINDS[k]->preset_count; i++) {
             const kind_preset *preset = &KINDS[k]->presets[i];
-            presets =
-                wire_with(presets, preset->name,
-                          json_pack("{ss ss so}", "kind", KINDS[k]->name, "help", preset->help,
-                                    "params", json_loads(preset->params, 0, NULL)));
+            presets = wire_with(presets, preset->name,
+                                json_pack("{ss ss so}", "kind", KINDS[k]->name, "help",
+                                          preset->help, "params", wire_preset_params(preset)));
         }
     }
     return presets;

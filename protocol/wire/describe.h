@@ -15,3 +15,6 @@ json_t *wire_describe_kinds(void);
 
 /* Every preset by name. */
 json_t *wire_describe_presets(void);
+
+/* NULL if there is no memory. */
+json_t *wire_preset_params(const kind_preset *preset);

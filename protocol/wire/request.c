@@ -34,7 +34,7 @@ static json_t *read_base(const json_t *message, const kind_table **kind, failure
         *kind = kind_find(name, why);
     if (!*kind)
         return NULL;
-    json_t *params = json_loads(preset ? preset->params : "{}", 0, NULL);
+    json_t *params = preset ? wire_preset_params(preset) : json_object();
     if (!params)
         failure_no_memory(why);
     return params;

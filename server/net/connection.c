@@ -14,6 +14,9 @@ enum {
     MOST_HEADER_BYTES = 16 << 10, /* browsers send the cookies of whatever else has the host */
     KEEP_ALIVE_SECONDS = 75,
     WRITE_BYTES = 1 << 20, /* in one system call; large frames go five times as fast as with 4 KB */
+    /* Over a TLS record. Under libuv, lws does not come back for the rest of one that ends a body.
+     */
+    READ_BYTES = 32 << 10,
 };
 
 /* A large body earns this much more time as it comes. */
@@ -141,7 +144,10 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
 
 /* The first protocol also serves HTTP, and websockets that name none. */
 static const struct lws_protocols PROTOCOLS[] = {
-    {.name = "decant.v1", .callback = on_event, .tx_packet_size = WRITE_BYTES},
+    {.name = "decant.v1",
+     .callback = on_event,
+     .rx_buffer_size = 4096,
+     .tx_packet_size = WRITE_BYTES},
     {0},
 };
 
@@ -171,6 +177,7 @@ bool connections_open(connections *self, uv_loop_t *loop, service *owner, failur
         .foreign_loops = (void *[]){loop},
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = PROTOCOLS,
+        .pt_serv_buf_size = READ_BYTES,
         .timeout_secs = patience,
         .timeout_secs_ah_idle = patience,
         .max_http_header_data = MOST_HEADER_BYTES,

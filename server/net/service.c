@@ -63,6 +63,7 @@ bool service_open(service *self, const char *name, wire_definition *definition, 
                   bool *created, failure *why) {
     session *target = registry_find(self->registry, name, NULL);
     *created = !target;
+    registry_trim(self->registry, definition);
     if (target && opening->bytes.size)
         return FAIL(why, FAILURE_CONFLICT, "%s exists; delete it or choose another name", name);
     if (target && !check_same(target, definition, why))

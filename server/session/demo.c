@@ -1,6 +1,7 @@
 #include "session/demo.h"
 
 #include "base/clock.h"
+#include "wire/describe.h"
 
 #include <math.h>
 
@@ -18,7 +19,7 @@ static bool define(const kind_preset *preset, double scale, wire_definition *def
     const kind_demo *demo = &preset->demo;
     json_t *params = json_loads(demo->params ? demo->params : "{}", 0, NULL);
     if (demo->knob) {
-        json_t *own = json_loads(preset->params, 0, NULL);
+        json_t *own = wire_preset_params(preset);
         double value = scale * json_number_value(json_object_get(own, demo->knob));
         double unit = pow(10, 1 - floor(log10(value)));
         params = wire_with(params, demo->knob, json_real(round(value * unit) / unit));

@@ -32,6 +32,9 @@ session *registry_find(const registry *all, const char *name, failure *why) {
     return NULL;
 }
 
+/* Spare room that nobody asked for must leave memory for so many. */
+enum { FEWEST_ROOMY_SESSIONS = 256 };
+
 static bool admit(const registry *all, sim_needs needs, failure *why) {
     const server_limits *limits = &all->def.limits;
     double most = (double)limits->memory;
@@ -60,6 +63,14 @@ static bool admit(const registry *all, sim_needs needs, failure *why) {
                     "allowed (--max-memory); delete some",
                     ceil(needs.bytes / MEGABYTE), all->memory / MEGABYTE, most / MEGABYTE);
     return true;
+}
+
+void registry_trim(const registry *all, wire_definition *definition) {
+    const sim_solver *solver = sim_find_solver(definition->kind);
+    if (solver->trim)
+        solver->trim(definition->params,
+                     (sim_needs){.particles = (double)all->def.limits.particles,
+                                 .bytes = (double)all->def.limits.memory / FEWEST_ROOMY_SESSIONS});
 }
 
 session *registry_add(registry *all, const char *name, wire_definition *definition,

@@ -32,6 +32,9 @@ void registry_destroy(registry *all);
 /* `why` may be NULL. */
 session *registry_find(const registry *all, const char *name, failure *why);
 
+/* Fits the definition's defaults to the limits. */
+void registry_trim(const registry *all, wire_definition *definition);
+
 /* Admits a session under a free name, taking the definition. Send it a REQUEST_OPEN first. */
 session *registry_add(registry *all, const char *name, wire_definition *definition,
                       const sim_solver *solver, failure *why);

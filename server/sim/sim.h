@@ -63,6 +63,8 @@ struct sim_solver {
     const kind_table *kind;
     size_t state_size;
     sim_needs (*measure)(const void *params);
+    /* Cuts room that the user did not ask for, to keep within `most`. May be NULL. */
+    void (*trim)(void *params, sim_needs most);
     sim_status (*status)(const sim_state *state); /* NULL if `measure` says it all */
     bool (*allocate)(sim_context *context, sim_state *state, failure *why);
     void (*release)(sim_context *context, sim_state *state); /* also after a failed allocate */

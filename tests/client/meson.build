@@ -10,6 +10,7 @@ test('recording',
 python_tests += {
   'client/test_cli.py': [],
   'client/test_load.py': 'threaded',
+  'client/test_mesh.py': [],
   'client/test_record.py': [],
   'client/test_scripts.py': [],
 }

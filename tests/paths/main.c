@@ -80,6 +80,7 @@ int main(int count, char **words) {
     sim_context *portable = scene_context(SIM_PORTABLE, 1), *other = scene_context(path, 2);
     compare_stages(portable, other);
     compare_ticks(portable, other);
+    compare_tanks(portable, other);
     compare_glasses(portable, other);
     compare_heightmaps(portable, other);
     sim_context_destroy(portable);

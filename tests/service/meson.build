@@ -5,6 +5,8 @@ python_tests += {
   'service/test_stream.py': 'threaded',
   'service/test_spring.py': [],
   'service/test_heightmaps.py': [],
+  'service/test_flow.py': [],
+  'service/test_solids.py': [],
   'service/test_rates.py': 'threaded',
   'service/test_lanes.py': 'threaded',
   'service/test_process.py': [],

@@ -221,6 +221,18 @@ def test_large_messages_and_a_stalled_viewer_over_tls(tmp_path):
         assert server.restore("copy", session.snapshot()).fields() == session.fields()
 
 
+def test_bodies_of_any_size_come_whole_over_tls(tmp_path):
+    with secure(*certify(tmp_path, "ours")) as server:
+        session = server.create()
+        client = session.connect()
+        for size in [4096, 9000, 16000, 16384, 65536, 131072, 500000]:
+            padded = '{"op": "pause"}'.ljust(size)
+            server.ok("POST", session.path + "/commands", padded)
+            client.socket.send(padded)
+            client.socket.send(padded)
+            assert [client.answer()["type"], client.answer()["type"]] == ["reply"] * 2
+
+
 def test_certificates_are_checked_and_reread(tmp_path):
     (certificate, key), (newer, newer_key) = certify(tmp_path, "old"), certify(tmp_path, "new")
     for files, cause in [((certificate, newer_key), "is not the key"), ((key, key), "no usable certificate"),

@@ -188,7 +188,7 @@ BAD_MESSAGES = [
     (b"\x81\xa2op\x07", "op is 7"), (b"\x81\xa2op\xa5pause\x00", "follow"),
     (b"\x81\xa2op\xa3\xff\xfe\xfd", "UTF-8"), (b"\x81\x01\x02", "key"),
     (b"\x82\xa2op\xa4ping\xa2op\xa4ping", "once"), (b"\x81\xa2op\xc4\x01x", "binary"),
-    (b" " * (2 << 20), "limit"), ("{", "not JSON"), ("[" * 5000, "depth"), ("{}", "op is missing"),
+    (b" " * (65 << 20), "limit"), ("{", "not JSON"), ("[" * 5000, "depth"), ("{}", "op is missing"),
     ('{"op": "pauze"}', 'did you mean "pause"'), ('{"op": "step", "ticks": -1}', "ticks is -1"),
     ('{"op": "step", "ticks": 1e30}', "ticks is 1e30"), ('{"op": "step", "tick": 1}', '"ticks"'),
     ('{"op": "pause", "at": 1.5}', "at is 1.5"), ('{"op": "subscribe", "at": 9}', "at once"),

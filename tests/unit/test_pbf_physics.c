@@ -150,7 +150,7 @@ static double bar_length(double cohesion) {
     pbf_params params = scene_water(SIZE(1.2, 1.2, 1.2), SIZE(0.84, 0.68, 0.68), 0.04);
     memcpy(params.blocks[0].min, SIZE(0.36, 0.52, 0.52), sizeof params.size);
     params.common.gravity[1] = 0;
-    params.viscosity = 0.2;
+    params.viscosity = 0.05; /* a thicker bar jams before it is round */
     params.cohesion = cohesion;
     run tank = start(&params);
     scene_step(tank.context, tank.state, 120);

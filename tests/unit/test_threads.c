@@ -2,6 +2,7 @@
 #include "scenes.h"
 #include "sim/cpu/pool.h"
 #include "unit.h"
+#include "worlds.h"
 
 #include <unistd.h>
 
@@ -67,6 +68,26 @@ TEST(the_bits_depend_on_the_seed_and_not_on_threads_or_neighbours) {
     }
 }
 
+TEST(bodies_and_drains_keep_the_bits_on_any_number_of_threads) {
+    sim_context *contexts[] = {scene_context(sim_best_cpu_path(), 1),
+                               scene_context(sim_best_cpu_path(), 3)};
+    for (int index = 0; index < WORLD_COUNT; index++) {
+        sim_state *tanks[2];
+        for (int k = 0; k < 2; k++) {
+            tanks[k] = world_start(contexts[k], index, 2);
+            for (int tick = 0; tick < 5; tick++) {
+                world_touch(contexts[k], tanks[k], index, tick);
+                scene_step(contexts[k], tanks[k], 1);
+            }
+        }
+        assert_true(scene_same_bits(contexts[0], tanks[0], tanks[1]));
+        for (int k = 0; k < 2; k++)
+            sim_destroy(contexts[k], tanks[k]);
+    }
+    for (int k = 0; k < 2; k++)
+        sim_context_destroy(contexts[k]);
+}
+
 /* Large enough to be cut into bands, with seams between them. */
 TEST(heightmaps_have_the_same_bits_on_any_number_of_threads) {
     for (int is_smear = 0; is_smear < 2; is_smear++) {
@@ -92,5 +113,6 @@ TEST(heightmaps_have_the_same_bits_on_any_number_of_threads) {
 }
 
 RUN_TESTS(cmocka_unit_test(heightmaps_have_the_same_bits_on_any_number_of_threads),
+          cmocka_unit_test(bodies_and_drains_keep_the_bits_on_any_number_of_threads),
           cmocka_unit_test(every_task_runs_once),
           cmocka_unit_test(the_bits_depend_on_the_seed_and_not_on_threads_or_neighbours))

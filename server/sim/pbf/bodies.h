@@ -209,7 +209,9 @@ SIM_INLINE void pbf_advance_solids(const pbf_model *model, pbf_solid *solids, ui
     for (pbf_solid *solid = solids; solid < end; solid++) {
         solid->before = solid->now;
         solid->seal = 0;
-        solid->shrink = sim_at_least(solid->shrink - 0.5f * model->escape, 0);
+        if (!solid->sums[PBF_CRUSH])
+            solid->shrink = sim_at_least(solid->shrink - 0.5f * model->escape, 0);
+        solid->sums[PBF_CRUSH] = 0;
         if (solid_is_free(solid))
             body_predict(model, solid);
         else

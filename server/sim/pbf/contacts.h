@@ -17,6 +17,9 @@
 /* How near to a mesh a move may end. */
 #define PBF_MESH_SKIN 0.02f
 
+/* Liquid that is held much denser than this boils. */
+#define PBF_TIGHT_DENSITY 1.03f
+
 enum { PBF_APPROACH_STEPS = 12 };
 
 /* A particle's `touch` is the number of its planes, and then a byte for each: its solid's index,
@@ -79,6 +82,7 @@ SIM_INLINE void pbf_find_contacts(const pbf_model *model, const pbf_arrays *arra
     vec before = vec_load(&arrays->previous[i]), p = vec_load(&arrays->guess[i]);
     pbf_contact *own = &arrays->contacts[i];
     uint32_t touch = 0;
+    float margin = PBF_WALL_MARGIN;
     for (uint32_t k = 0; k < model->solid_count; k++) {
         const pbf_solid *solid = &world->solids[k];
         if (!solid_may_meet(solid, before, p, 1))
@@ -95,15 +99,25 @@ SIM_INLINE void pbf_find_contacts(const pbf_model *model, const pbf_arrays *arra
                             : pbf_plane_on_the_way(solid, start, end);
             if (!plane_exists(plane))
                 break;
+            /* At a blunt corner the first wall's density stands for both. */
+            uint32_t bits =
+                k |
+                (fmaxf(vec_dot(plane, first), vec_dot(plane, second)) > 0.5f ? PBF_TOUCH_DRY : 0);
             second = first;
-            first = vec_with(plane, plane.w - PBF_CORNER_DEPTH * metres);
+            /* A mesh's planes stand back while it grows, but the mesh itself still blocks. */
+            margin = solid->mesh.node_count ? fmaxf(margin, solid->shrink + PBF_MESH_SKIN) : margin;
+            first = vec_with(
+                plane, plane.w - fminf(PBF_CORNER_DEPTH * metres,
+                                       0.8f * plane_height(plane, solid_to_mesh(solid, start))));
             plane = solid->mesh.node_count ? solid_plane_from_mesh(solid, plane) : plane;
             plane.w += solid->shrink + pbf_falling_away(solid->half);
             touch = pbf_offer_plane(model, own, touch, p, pose_plane(solid->now, plane),
-                                    plane_height(plane, start), k);
+                                    plane_height(plane, start), bits);
         }
     }
     arrays->touch[i] = touch;
+    if (touch)
+        own->margin = margin;
     for (uint32_t k = 0; k < pbf_contact_count(touch); k++)
         own->pushed[k] = 0;
 }
@@ -114,7 +128,7 @@ SIM_INLINE bool pbf_are_back_to_back(const pbf_arrays *arrays, uint32_t i, uint3
         for (uint32_t a = 0; a < pbf_contact_count(own); a++) {
             vec first = vec_load(&arrays->contacts[i].planes[a]),
                 second = vec_load(&arrays->contacts[j].planes[b]);
-            if (vec_dot(first, second) < -0.7f &&
+            if (vec_dot(first, second) < -0.5f &&
                 pbf_contact_bits(own, a) == pbf_contact_bits(other, b) &&
                 vec_dot(vec_sub(first, second), vec_sub(vec_load(&arrays->previous[i]),
                                                         vec_load(&arrays->previous[j]))) > 0)
@@ -170,7 +184,7 @@ SIM_INLINE vec pbf_press_on_contacts(const pbf_arrays *arrays, uint32_t i, uint3
         vec plane = own->planes[k];
         float push = sim_at_most(p.w, 0) *
                      vec_dot(plane, pbf_contact_wall(plane, pbf_contact_bits(touch, k), p));
-        push = fmaxf(push, PBF_WALL_MARGIN - plane_height(plane, moved));
+        push = fmaxf(push, own->margin - plane_height(plane, moved));
         moved = vec_madd(moved, push, plane);
         own->pushed[k] += push;
     }
@@ -193,6 +207,8 @@ SIM_INLINE void pbf_push_bodies(const pbf_model *model, const pbf_arrays *arrays
     const pbf_contact *own = &arrays->contacts[i];
     for (uint32_t k = 0; k < pbf_contact_count(touch); k++) {
         pbf_solid *solid = &world->solids[pbf_contact_bits(touch, k) & PBF_TOUCH_SOLID];
+        if (solid->shrink > 0 && solid->mesh.node_count && arrays->density[i] > PBF_TIGHT_DENSITY)
+            solid_add_to_sum(solid, PBF_CRUSH, 1);
         if (!solid_is_free(solid))
             continue;
         vec push = vec_scale(own->planes[k], own->pushed[k] / model->dt);

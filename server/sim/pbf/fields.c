@@ -27,19 +27,24 @@ static bool write_densities(const pbf_state *state, const vec *position, float *
         cell[i] = pbf_cell_of(model, position[i]);
     pbf_order_by_cell(model, cell, cell_start, order);
     for (uint32_t i = 0; i < model->count; i++) {
-        float weight = 0;
+        float weight = 0, density = pbf_walls(model, position[i]).w, nearest = 1;
+        vec screen = MESH_NO_PLANE; /* liquid beyond a thin wall does not count */
+        for (size_t k = 0; k < state->object_count; k++) {
+            vec plane = pbf_solid_plane(state, k, position[i], 1);
+            float height = plane_height(plane, position[i]);
+            density += pbf_half_space(sim_clamp(height + state->solids[k].shrink, 0, 1));
+            screen = height >= 0 && height < nearest ? plane : screen;
+            nearest = fminf(nearest, height);
+        }
         for (uint32_t row = 0; row < 9; row++) {
             const uint32_t *starts = cell_start + pbf_row_start(model, cell[i], row);
             for (uint32_t j = starts[0], end = pbf_row_end(starts); j < end; j++) {
                 vec d = vec_sub(position[i], position[order[j]]);
-                weight += pbf_poly6(vec_dot(d, d));
+                weight +=
+                    plane_height(screen, position[order[j]]) < 0 ? 0 : pbf_poly6(vec_dot(d, d));
             }
         }
-        float density = PBF_POLY6 * weight + pbf_walls(model, position[i]).w;
-        for (size_t k = 0; k < state->object_count; k++)
-            density += pbf_half_space(sim_clamp(
-                pbf_solid_distance(state, k, position[i], 1) + state->solids[k].shrink, 0, 1));
-        out[(size_t)position[i].w] = density;
+        out[(size_t)position[i].w] = PBF_POLY6 * weight + density;
     }
     free(cell);
     return true;

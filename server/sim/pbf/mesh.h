@@ -100,11 +100,11 @@ SIM_INLINE float mesh_bound_nearest(const mesh_tree *tree, vec p, float most) {
 
 /* The plane that touches the mesh at its nearest point and faces p, if that is within `reach`; or
  * else MESH_NO_PLANE. Only points over both `first` and `second` count, which finds a corner's
- * other walls. In that search, one triangle stands for any node that is under a quarter of `reach`
- * across. */
+ * other walls. That search takes only triangles that face p, since a curve is no corner, and lets
+ * one stand for any node that is under a quarter of `reach` across. */
 SIM_INLINE vec mesh_nearest_plane(const mesh_tree *tree, vec p, float reach, vec first,
                                   vec second) {
-    bool is_corner = plane_exists(first), is_rough = false;
+    bool is_corner = plane_exists(first);
     float small = is_corner ? reach * reach / 16 : 0;
     vec best = vec_make(0, 0, 0,
                         is_corner ? reach * reach : mesh_bound_nearest(tree, p, reach * reach)),
@@ -129,18 +129,17 @@ SIM_INLINE vec mesh_nearest_plane(const mesh_tree *tree, vec p, float reach, vec
                 (is_corner && (mesh_is_under(a, b, c, first) || mesh_is_under(a, b, c, second))))
                 continue;
             vec away = mesh_from_triangle(p, a, b, c, normal), point = vec_sub(p, away);
-            if (away.w < best.w && plane_height(first, point) > 0 &&
-                plane_height(second, point) > 0) {
+            if (away.w < best.w && (!is_corner || 2 * height * height > away.w) &&
+                plane_height(first, point) > 0 && plane_height(second, point) > 0) {
                 best = away;
                 best_normal = vec_scale(normal, height < 0 ? -1.0f : 1.0f);
-                is_rough = is_small && 2 * height * height > away.w;
             }
         }
     }
     if (best_normal.w > 0)
         return best_normal;
-    vec normal = is_rough || best.w < 1e-10f * reach * reach ? best_normal
-                                                             : vec_scale(best, 1 / sqrtf(best.w));
+    vec normal = is_corner || best.w < 1e-10f * reach * reach ? best_normal
+                                                              : vec_scale(best, 1 / sqrtf(best.w));
     return vec_with(normal, -vec_dot(normal, vec_sub(p, best)));
 }
 

@@ -80,6 +80,7 @@ typedef struct {
 typedef struct {
     vec planes[PBF_MOST_CONTACTS];
     float pushed[PBF_MOST_CONTACTS]; /* how far each has moved the particle in this substep */
+    float margin;                    /* how far it stays in front of them */
 } pbf_contact;
 
 /* Particles are sorted by cell in every substep. Only the first three arrays outlast one. */

@@ -85,13 +85,17 @@ static pbf_solid solid_of(const pbf_state *state, const pbf_object *object) {
     return solid;
 }
 
-float pbf_solid_distance(const pbf_state *state, size_t index, vec p, float reach) {
+vec pbf_solid_plane(const pbf_state *state, size_t index, vec p, float reach) {
     pbf_solid solid = state->solids[index];
     const prepared_mesh *mesh = state->objects[index].mesh;
     if (mesh)
         solid.mesh = mesh_tree_at(mesh, mesh->tree);
-    vec local = pose_to_local(solid.now, p), plane = solid_nearest_plane(&solid, local, reach);
-    return plane_exists(plane) ? fminf(plane_height(plane, local), reach) : reach;
+    return pose_plane(solid.now, solid_nearest_plane(&solid, pose_to_local(solid.now, p), reach));
+}
+
+float pbf_solid_distance(const pbf_state *state, size_t index, vec p, float reach) {
+    vec plane = pbf_solid_plane(state, index, p, reach);
+    return plane_exists(plane) ? fminf(plane_height(plane, p), reach) : reach;
 }
 
 void pbf_fit_among(pbf_state *state, size_t index, const vec *position) {
@@ -162,7 +166,7 @@ bool pbf_put_collider(sim_context *context, pbf_state *state, size_t index,
     bool is_new = index == state->object_count;
     pbf_object *old = &state->objects[index],
                fresh = {is_new ? *given : present_collider(state, index)};
-    if (!pbf_merge_collider(state->base.params, given, "", &fresh.given, why))
+    if (!pbf_merge_collider(state->base.params, given, &fresh.given, why))
         return false;
     if (!is_new && !starts_anew(&old->given, given, &fresh.given)) {
         old->given = fresh.given;

@@ -58,9 +58,7 @@ bool pbf_apply(sim_context *context, sim_state *base, const kind_op *op, const v
         return pbf_put_collider(context, state, index, arguments, NULL, why);
     size_t *count = shelf_of(state, which).count;
     if (which == PBF_EMITTER) {
-        /* Half a particle in hand rounds the flow to the nearest. */
-        pbf_tap tap =
-            index < *count ? state->taps[index] : (pbf_tap){*(const pbf_emitter *)arguments, 0.5};
+        pbf_tap tap = index < *count ? state->taps[index] : pbf_new_tap(arguments);
         if (!pbf_merge_emitter(base->params, arguments, &tap.given, why))
             return false;
         state->taps[index] = tap;
@@ -96,6 +94,6 @@ bool pbf_remove(sim_context *context, sim_state *base, const char *name, failure
 /* A failure shows again when the op is applied. */
 void pbf_prepare(const kind_op *op, const void *arguments) {
     failure why;
-    if (op == &PBF_OPS[PBF_COLLIDER] && pbf_check_mesh(arguments, "", &why))
+    if (op == &PBF_OPS[PBF_COLLIDER] && pbf_check_mesh(arguments, &why))
         mesh_prepare(arguments, &why);
 }

@@ -8,7 +8,7 @@ typedef struct {
 } pbf_pose;
 
 /* What the liquid gave a body in a substep. Integers add up the same in any order. */
-enum { PBF_PUSH, PBF_TWIST = 3, PBF_WETTING = 6, PBF_SUMS };
+enum { PBF_PUSH, PBF_TWIST = 3, PBF_WETTING = 6, PBF_CRUSH, PBF_SUMS };
 #define PBF_SUM_SCALE 65536.0f
 
 typedef struct {
@@ -22,7 +22,8 @@ typedef struct {
     vec rest;            /* the plane that a free one lies on or just over, if `seal` is above 0 */
     float seal;          /* from 1 where it lies on that plane, to 0 where liquid fits between */
     float reach;         /* of its furthest point from the pose */
-    /* One that appears in the liquid starts this much smaller, and grows gently to its size. */
+    /* One that appears in the liquid starts this much smaller, and grows gently to its size. A mesh
+     * waits while it would crush liquid that it has shut in. */
     float shrink;
     long long sums[PBF_SUMS];
 } pbf_solid;

@@ -8,6 +8,10 @@ const char *const PBF_STAGE_NAMES[PBF_STAGE_COUNT] = {
     "move", "thicken",    "smooth",   "confine", "mix",
 };
 
+/* The arrays of pbf_arrays; then the ids, the quantised rows, the encoder's past and its frames. */
+static const double PARTICLE_BYTES =
+    8 * sizeof(vec) + sizeof(pbf_contact) + (5 + PBF_MOST_NEIGHBOURS) * sizeof(uint32_t) + 128;
+
 static double cells_of(const pbf_params *params) {
     double cells = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -25,21 +29,25 @@ static double work_of(const pbf_params *params, double particles, double solids)
 
 static sim_needs measure(const void *values) {
     const pbf_params *params = values;
-    /* The arrays of pbf_arrays; then the ids, the quantised rows, the encoder's past and its
-     * frames. */
-    double particle_bytes =
-        8 * sizeof(vec) + sizeof(pbf_contact) + (5 + PBF_MOST_NEIGHBOURS) * sizeof(uint32_t) + 128;
     double particles = (double)params->max_particles, triangles = 0;
     for (int64_t k = 0; k < params->collider_count; k++)
         triangles +=
             params->colliders[k].triangles ? (double)params->colliders[k].triangles->count / 3 : 0;
     return (sim_needs){
         .particles = particles,
-        .bytes = (particles + 2 * PBF_CUDA_LANES) * particle_bytes +
+        .bytes = (particles + 2 * PBF_CUDA_LANES) * PARTICLE_BYTES +
                  cells_of(params) * 2 * sizeof(uint32_t) + sizeof(pbf_state) + 160 * triangles,
         .work =
             work_of(params, (double)pbf_start_particles(params), (double)params->collider_count),
     };
+}
+
+static void trim(void *values, sim_needs most) {
+    pbf_params *params = values;
+    double start = (double)pbf_start_particles(params),
+           room = fmin(most.particles, start + most.bytes / PARTICLE_BYTES);
+    if (params->has_default_room)
+        params->max_particles = (int64_t)fmax(start, fmin((double)params->max_particles, room));
 }
 
 static sim_status status(const sim_state *base) {
@@ -138,6 +146,7 @@ const sim_solver PBF_SOLVER = {
     .kind = &PBF_KIND,
     .state_size = sizeof(pbf_state),
     .measure = measure,
+    .trim = trim,
     .status = status,
     .allocate = allocate,
     .release = release,

@@ -19,6 +19,12 @@ typedef struct {
     int64_t born; /* so far */
 } pbf_tap;
 
+/* Half a particle in hand rounds the flow to the nearest. */
+static inline pbf_tap pbf_new_tap(const pbf_emitter *given) {
+    pbf_tap tap = {*given, 0.5, 0};
+    return tap;
+}
+
 /* A collider beside its pbf_solid. It holds a reference to a mesh's arrays. */
 typedef struct {
     pbf_collider given; /* a free body's pose is its solid's */
@@ -133,6 +139,9 @@ bool pbf_emitters_wait(const pbf_state *state);
 bool pbf_put_collider(sim_context *context, pbf_state *state, size_t index,
                       const pbf_collider *given, const vec *position, failure *why);
 void pbf_remove_collider(sim_context *context, pbf_state *state, size_t index);
+
+/* The plane that touches a solid nearest to p. Beyond `reach` it may be MESH_NO_PLANE. */
+vec pbf_solid_plane(const pbf_state *state, size_t index, vec p, float reach);
 
 /* The least distance from p to a solid, up to `reach`; below 0 inside a plain shape. */
 float pbf_solid_distance(const pbf_state *state, size_t index, vec p, float reach);

@@ -2,6 +2,7 @@
 #include "sim/pbf/solver.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Of a spacing. A perfect lattice would stand on its own columns instead of flowing. */
 static const double JITTER = 0.02;
@@ -66,7 +67,10 @@ bool pbf_reset(sim_context *context, sim_state *base, failure *why) {
         return failure_no_memory(why);
     while (state->object_count)
         pbf_remove_collider(context, state, state->object_count - 1);
-    state->tap_count = state->drain_count = 0;
+    for (state->tap_count = 0; state->tap_count < (size_t)params->emitter_count; state->tap_count++)
+        state->taps[state->tap_count] = pbf_new_tap(&params->emitters[state->tap_count]);
+    state->drain_count = (size_t)params->drain_count;
+    memcpy(state->drains, params->drains, sizeof state->drains);
     state->count = state->next_id = 0;
     state->ticks = 0;
     bool ok = true;

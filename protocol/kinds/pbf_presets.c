@@ -1,0 +1,67 @@
+#include "kinds/pbf.h"
+
+#include <math.h>
+
+enum { CUP_SIDES = 28 };
+
+/* Radius and height in metres: up the outside, over the rim and down the inside. */
+static const double CUP[][2] = {{0.12, 0},      {0.17, 0.045}, {0.21, 0.14},   {0.23, 0.32},
+                                {0.223, 0.328}, {0.216, 0.32}, {0.196, 0.145}, {0.157, 0.055},
+                                {0.11, 0.016},  {0, 0.012}};
+
+static void write_cup(char *text, size_t capacity) {
+    text_append(text, capacity, "\"shape\": \"mesh\", \"vertices\": [");
+    for (size_t k = 0; k < COUNT_OF(CUP) * CUP_SIDES; k++) {
+        const double *ring = CUP[k / CUP_SIDES];
+        double angle = 2 * M_PI * (double)(k % CUP_SIDES) / CUP_SIDES;
+        /* Whole numbers, which no locale changes. */
+        text_append(text, capacity, "%s%lde-4,%lde-4,%lde-4", k ? "," : "",
+                    lrint(1e4 * ring[0] * cos(angle)), lrint(1e4 * ring[1]),
+                    lrint(1e4 * ring[0] * sin(angle)));
+    }
+    text_append(text, capacity, "], \"triangles\": [");
+    for (size_t a = 0; a < (COUNT_OF(CUP) - 1) * CUP_SIDES; a++) {
+        size_t b = a - a % CUP_SIDES + (a + 1) % CUP_SIDES;
+        text_append(text, capacity, "%s%zu,%zu,%zu,%zu,%zu,%zu", a ? "," : "", a, b + CUP_SIDES, b,
+                    a, a + CUP_SIDES, b + CUP_SIDES);
+    }
+    text_append(text, capacity, "]");
+}
+
+// clang-format off
+static void write_pour(char *text, size_t capacity) {
+    text_append(text, capacity,
+        "{\"size\": [0.9, 0.7, 0.7], \"spacing\": 0.02, \"substeps\": 4, \"viscosity\": 0.06, \"blocks\": [],"
+        "\"max_particles\": 12000,"
+        "\"emitters\": [{\"name\": \"tap\", \"position\": [0.3, 0.6, 0.35], \"velocity\": [0.15, -1.1, 0],"
+        "\"radius\": 0.036}],"
+        "\"drains\": [{\"name\": \"drain\", \"min\": [0.68, 0, 0.1], \"max\": [0.84, 0.01, 0.6]}],"
+        "\"colliders\": [{\"name\": \"ball\", \"shape\": \"sphere\", \"radius\": 0.065,"
+        "\"position\": [0.47, 0.12, 0.35], \"density\": 350},"
+        "{\"name\": \"cup\", \"position\": [0.4, 0, 0.35], ");
+    write_cup(text, capacity);
+    text_append(text, capacity, "}]}");
+}
+
+const kind_preset PBF_PRESETS[] = {
+    {"dam-break", "a column of water falls and runs along a tank",
+     "{\"size\": [1.6, 1, 0.8], \"spacing\": 0.032}", .demo = {true, .knob = "spacing"}},
+    {"two-dams", "columns of two colours meet in the middle",
+     "{\"size\": [1.2, 0.9, 1.2], \"spacing\": 0.04, \"blocks\": ["
+     "{\"min\": [0, 0, 0], \"max\": [0.48, 0.64, 0.48], \"color\": \"#2c9fd2\"},"
+     "{\"min\": [0.72, 0, 0.72], \"max\": [1.2, 0.64, 1.2], \"color\": \"#f2d43c\"}]}",
+     .demo = {true, .knob = "spacing"}},
+    {"fountain", "a jet rises from a basin, whose overflow keeps its level",
+     "{\"size\": [1.2, 1, 1.2], \"spacing\": 0.025, \"substeps\": 4, \"max_particles\": 16000,"
+     "\"blocks\": [{\"min\": [0, 0, 0], \"max\": [1.2, 0.1, 1.2]}],"
+     "\"emitters\": [{\"name\": \"jet\", \"position\": [0.6, 0.22, 0.6], \"velocity\": [0, 3.4, 0],"
+     "\"radius\": 0.04}],"
+     "\"drains\": [{\"name\": \"west\", \"min\": [0, 0.1, 0], \"max\": [0.06, 0.3, 1.2]},"
+     "{\"name\": \"east\", \"min\": [1.14, 0.1, 0], \"max\": [1.2, 0.3, 1.2]}],"
+     "\"colliders\": [{\"name\": \"stone\", \"shape\": \"sphere\", \"radius\": 0.15,"
+     "\"position\": [0.6, 0.03, 0.6], \"color\": \"#9a958c\"}]}",
+     .demo = {true, .knob = "spacing"}},
+    {"pour", "a tap fills a cup, and a ball floats up in it",
+     .demo = {true, .knob = "spacing"}, .write_params = write_pour},
+};
+// clang-format on
