@@ -72,6 +72,27 @@ GLuint gl_texture(GLenum format, int width, int height, const void *texels) {
     return texture;
 }
 
+bool gl_table_upload(gl_table *table, failure *why) {
+    enum { ROW_TEXELS = 2048, ROW_BYTES = ROW_TEXELS * sizeof(float[4]) };
+    size_t rows = table->texels.size / ROW_BYTES + 1;
+    if (!buffer_pad(&table->texels, rows * ROW_BYTES - table->texels.size))
+        return failure_no_memory(why);
+    if (rows > table->rows) {
+        glDeleteTextures(1, &table->texture);
+        table->texture = gl_texture(GL_RGBA32F, ROW_TEXELS, (int)rows, NULL);
+        table->rows = rows;
+    }
+    glBindTexture(GL_TEXTURE_2D, table->texture);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, ROW_TEXELS, (int)rows, GL_RGBA, GL_FLOAT,
+                    table->texels.data);
+    return true;
+}
+
+void gl_table_free(gl_table *table) {
+    glDeleteTextures(1, &table->texture);
+    buffer_free(&table->texels);
+}
+
 bool gl_target_fit(gl_target *target, GLenum format, bool with_depth, int width, int height,
                    failure *why) {
     width = width > 1 ? width : 1;

@@ -1,6 +1,7 @@
 /* The little OpenGL that every pass needs, within what GL 3.3 core and GL ES 3.0 share. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/failure.h"
 
 #include <epoxy/gl.h>
@@ -18,6 +19,17 @@ void gl_set_texture(GLuint program, const char *name, int unit, GLuint texture);
 
 /* A texture that clamps at its edges; left bound. 32-bit floats are not interpolated. */
 GLuint gl_texture(GLenum format, int width, int height, const void *texels);
+
+/* Texels of four floats, for a shader to fetch by index. Start from `(gl_table){0}`. */
+typedef struct {
+    buffer texels;
+    GLuint texture;
+    size_t rows;
+} gl_table;
+
+/* Sends `texels`, which it pads. */
+bool gl_table_upload(gl_table *table, failure *why);
+void gl_table_free(gl_table *table);
 
 /* Something to draw into. Start from `(gl_target){0}`; with only a size it is the window. */
 typedef struct {

@@ -59,11 +59,16 @@ bool painter_draw(painter *self, const shot *frame, const gl_target *out, failur
     return self->renderer->draw(self->renderer_state, &job, why) && gl_check("drawing", why);
 }
 
-bool render_fit_supersampled(const render_job *job, gl_target *target, failure *why) {
+float render_supersampling(const render_job *job) {
     const float longest_side = 4096;
-    float width = (float)job->out->width, height = (float)job->out->height;
-    float zoom = fminf(2 * powf(job->detail, 1.5f), fmaxf(longest_side / fmaxf(width, height), 1));
-    return gl_target_fit(target, GL_RGBA8, false, (int)(zoom * width), (int)(zoom * height), why);
+    float side = fmaxf((float)job->out->width, (float)job->out->height);
+    return fminf(2 * powf(job->detail, 1.5f), fmaxf(longest_side / side, 1));
+}
+
+bool render_fit_supersampled(const render_job *job, gl_target *target, failure *why) {
+    float zoom = render_supersampling(job);
+    return gl_target_fit(target, GL_RGBA8, false, (int)(zoom * (float)job->out->width),
+                         (int)(zoom * (float)job->out->height), why);
 }
 
 bool painter_check_pass(const char *name, failure *why) {

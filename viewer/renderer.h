@@ -15,6 +15,7 @@ typedef struct {
 
 /* Sizes a target that is then copied to the job's: at full detail it has 2 x 2 pixels for each of
  * those, which smooths every edge. */
+float render_supersampling(const render_job *job); /* its side over the job's */
 bool render_fit_supersampled(const render_job *job, gl_target *target, failure *why);
 
 /* Either text may stay empty. */

@@ -4,7 +4,7 @@
 #include <stb_image.h>
 #include <string.h>
 
-enum { MOST_POINTERS = 64, SHADOW_SIZE = 160 };
+enum { MOST_POINTERS = 64, MOST_GRATES = 16, SHADOW_SIZE = 160 };
 
 static const vec3s SUN = {{-0.58f, 0.64f, -0.5f}};
 
@@ -12,7 +12,7 @@ static const vec3s SUN = {{-0.58f, 0.64f, -0.5f}};
 typedef struct {
     mat4s view;
     vec4s lens, eye, low, high, sun, shaded, background;
-    vec4s pointers[MOST_POINTERS];
+    vec4s pointers[MOST_POINTERS], grates[MOST_GRATES];
 } scene_block;
 
 static bool load_picture(const char *path, GLuint *texture, float *aspect, failure *why) {
@@ -82,6 +82,19 @@ static vec4s shaded_floor(box subject, vec3s sun) {
                     0.5f * size.z + fabsf(slant.z) + border}};
 }
 
+/* Of each drain that touches the floor, the part that is in the tank. Returns their count. */
+static float list_grates(const shot *frame, box tank, vec4s grates[MOST_GRATES]) {
+    decant_array drains = shot_array(frame, "drains", 6);
+    size_t count = 0;
+    for (size_t k = 0; k < drains.rows && count < MOST_GRATES; k++) {
+        const float *row = drains.values + 6 * k;
+        if (row[1] <= tank.low.y && row[4] >= tank.low.y)
+            grates[count++] = (vec4s){{fmaxf(row[0], tank.low.x), fmaxf(row[2], tank.low.z),
+                                       fminf(row[3], tank.high.x), fminf(row[5], tank.high.z)}};
+    }
+    return (float)count;
+}
+
 void stage_begin(stage *self, const camera *lens, box subject, const shot *frame,
                  const gl_target *out) {
     decant_array pointers = shot_array(frame, "pointers", 4);
@@ -99,6 +112,7 @@ void stage_begin(stage *self, const camera *lens, box subject, const shot *frame
         .shaded = shaded_floor(subject, sun),
         .background = {{fminf(wider, 1), fminf(1 / wider, 1), self->picture ? 1.0f : 0.0f, 0}},
     };
+    block.background.w = list_grates(frame, subject, block.grates);
     if (count)
         memcpy(block.pointers, pointers.values, count * sizeof(vec4s));
     glBindBufferBase(GL_UNIFORM_BUFFER, GL_SCENE_BINDING, self->scene);

@@ -12,8 +12,8 @@ print(("the ball floats at %.2f m"):format(ball(2)))
 assert(ball(2) > 0.12, "the ball did not rise")
 
 for step = 1, 20 do
-    sink:collider{name = "cup", position = {0.4 + 0.01 * step, 0, 0.35}}
+    sink:collider{name = "cup", position = {0.35 + 0.01 * step, 0, 0.3}}
     sink:wait(2)
 end
-assert(ball(1) > 0.4, "the ball did not go along")
+assert(ball(1) > 0.38, "the ball did not go along")
 sink:delete()

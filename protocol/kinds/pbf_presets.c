@@ -31,17 +31,19 @@ static void write_cup(char *text, size_t capacity) {
 // clang-format off
 static void write_pour(char *text, size_t capacity) {
     text_append(text, capacity,
-        "{\"size\": [0.9, 0.7, 0.7], \"spacing\": 0.02, \"substeps\": 4, \"viscosity\": 0.06, \"blocks\": [],"
-        "\"max_particles\": 12000,"
-        "\"emitters\": [{\"name\": \"tap\", \"position\": [0.3, 0.6, 0.35], \"velocity\": [0.15, -1.1, 0],"
+        "{\"size\": [0.84, 0.62, 0.6], \"spacing\": 0.02, \"substeps\": 4, \"viscosity\": 0.06, \"blocks\": [],"
+        "\"emitters\": [{\"name\": \"tap\", \"position\": [0.24, 0.54, 0.3], \"velocity\": [0.2, -1.2, 0],"
         "\"radius\": 0.036}],"
-        "\"drains\": [{\"name\": \"drain\", \"min\": [0.68, 0, 0.1], \"max\": [0.84, 0.01, 0.6]}],"
+        "\"drains\": [{\"name\": \"drain\", \"min\": [0.66, 0, 0.06], \"max\": [0.79, 0.01, 0.54]}],"
         "\"colliders\": [{\"name\": \"ball\", \"shape\": \"sphere\", \"radius\": 0.065,"
-        "\"position\": [0.47, 0.12, 0.35], \"density\": 350},"
-        "{\"name\": \"cup\", \"position\": [0.4, 0, 0.35], ");
+        "\"position\": [0.4, 0.12, 0.3], \"density\": 400},"
+        "{\"name\": \"cup\", \"position\": [0.35, 0, 0.3], \"color\": \"#fff4d8\", ");
     write_cup(text, capacity);
     text_append(text, capacity, "}]}");
 }
+
+#define ARC(name, position, velocity) \
+    "{\"name\": \"" name "\", \"position\": [" position "], \"velocity\": [" velocity "], \"radius\": 0.02}"
 
 const kind_preset PBF_PRESETS[] = {
     {"dam-break", "a column of water falls and runs along a tank",
@@ -51,17 +53,17 @@ const kind_preset PBF_PRESETS[] = {
      "{\"min\": [0, 0, 0], \"max\": [0.48, 0.64, 0.48], \"color\": \"#2c9fd2\"},"
      "{\"min\": [0.72, 0, 0.72], \"max\": [1.2, 0.64, 1.2], \"color\": \"#f2d43c\"}]}",
      .demo = {true, .knob = "spacing"}},
-    {"fountain", "a jet rises from a basin, whose overflow keeps its level",
-     "{\"size\": [1.2, 1, 1.2], \"spacing\": 0.025, \"substeps\": 4, \"max_particles\": 16000,"
+    {"fountain", "five jets play in a basin, whose overflow keeps its level",
+     "{\"size\": [1.2, 0.8, 1.2], \"spacing\": 0.025, \"substeps\": 4,"
      "\"blocks\": [{\"min\": [0, 0, 0], \"max\": [1.2, 0.1, 1.2]}],"
-     "\"emitters\": [{\"name\": \"jet\", \"position\": [0.6, 0.22, 0.6], \"velocity\": [0, 3.4, 0],"
-     "\"radius\": 0.04}],"
-     "\"drains\": [{\"name\": \"west\", \"min\": [0, 0.1, 0], \"max\": [0.06, 0.3, 1.2]},"
-     "{\"name\": \"east\", \"min\": [1.14, 0.1, 0], \"max\": [1.2, 0.3, 1.2]}],"
-     "\"colliders\": [{\"name\": \"stone\", \"shape\": \"sphere\", \"radius\": 0.15,"
-     "\"position\": [0.6, 0.03, 0.6], \"color\": \"#9a958c\"}]}",
-     .demo = {true, .knob = "spacing"}},
-    {"pour", "a tap fills a cup, and a ball floats up in it",
-     .demo = {true, .knob = "spacing"}, .write_params = write_pour},
+     "\"emitters\": [{\"name\": \"jet\", \"position\": [0.6, 0.25, 0.6], \"velocity\": [0.04, 3, 0],"
+     "\"radius\": 0.028},"
+     ARC("north", "0.6, 0.19, 0.48", "0, 2.1, -0.8") "," ARC("south", "0.6, 0.19, 0.72", "0, 2.1, 0.8") ","
+     ARC("west", "0.48, 0.19, 0.6", "-0.8, 2.1, 0") "," ARC("east", "0.72, 0.19, 0.6", "0.8, 2.1, 0") "],"
+     "\"drains\": [{\"name\": \"overflow\", \"min\": [0, 0.1, 0], \"max\": [1.2, 0.3, 0.05]},"
+     "{\"name\": \"side overflow\", \"min\": [0, 0.1, 0], \"max\": [0.05, 0.3, 1.2]}],"
+     "\"colliders\": [{\"name\": \"stone\", \"shape\": \"sphere\", \"radius\": 0.17,"
+     "\"position\": [0.6, 0.04, 0.6], \"color\": \"#c9bfae\"}]}"},
+    {"pour", "a tap fills a cup, and a ball floats up in it", .write_params = write_pour},
 };
 // clang-format on

@@ -1,6 +1,6 @@
 // The camera and the stage. stage.c fills this; lengths are metres in the session's own frame.
 
-const int MOST_POINTERS = 64;
+const int MOST_POINTERS = 64, MOST_GRATES = 16;
 
 layout(std140) uniform Scene {
     mat4 view;
@@ -10,8 +10,9 @@ layout(std140) uniform Scene {
     vec4 high;       // w: the box's diagonal
     vec4 sun;        // toward it; w: the number of pointers
     vec4 shaded;     // the floor that the shadow texture covers: its middle x, z, and half sides
-    vec4 background; // xy: from the screen to the image; z: 1 if there is one
+    vec4 background; // xy: from the screen to the image; z: 1 if there is one; w: the number of grates
     vec4 pointers[MOST_POINTERS];
+    vec4 grates[MOST_GRATES]; // over drains in the floor: the low x, z and the high x, z
 };
 
 const float FAR_AWAY = 1e9;
@@ -23,6 +24,15 @@ vec3 view_ray(vec2 screen) {
 
 vec3 to_world(vec3 direction) {
     return direction * mat3(view);
+}
+
+vec3 turned_by(vec4 rotation, vec3 v) {
+    return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
+}
+
+// Where a point lies in a texture that the sun sees, from -1 to 1.
+vec2 under_sun(vec3 at) {
+    return (at.xz - sun.xz * (at.y - low.y) / sun.y - shaded.xy) / shaded.zw;
 }
 
 vec4 project(vec3 in_view) {

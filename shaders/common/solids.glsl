@@ -6,10 +6,6 @@ const int MOST_SOLIDS = 16;
 uniform vec4 solids[3 * MOST_SOLIDS]; // the place and the shape; the rotation; half of each side
 uniform float solid_count;
 
-vec3 turned(vec4 rotation, vec3 v) {
-    return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
-}
-
 // How far the nearest is, or FAR_AWAY. A box's edges are shaded as if they were worn round.
 float meet_solids(vec3 origin, vec3 direction, out vec3 normal) {
     float nearest = FAR_AWAY;
@@ -25,13 +21,13 @@ float meet_solids(vec3 origin, vec3 direction, out vec3 normal) {
             leaves = 2.0 * along - enters;
             found = offset + enters * direction;
         } else {
-            vec3 start = turned(back, offset), way = turned(back, direction);
+            vec3 start = turned_by(back, offset), way = turned_by(back, direction);
             Crossing box = cross_between(-half_size, half_size, start, way);
             enters = box.enters;
             leaves = box.leaves;
             vec3 at = start + enters * way;
             float worn = 0.12 * min(half_size.x, min(half_size.y, half_size.z));
-            found = turned(rotation, at - clamp(at, worn - half_size, half_size - worn));
+            found = turned_by(rotation, at - clamp(at, worn - half_size, half_size - worn));
         }
         if (enters < leaves && leaves > 0.0 && enters < nearest) {
             nearest = max(enters, 0.0);

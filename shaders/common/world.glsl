@@ -25,6 +25,17 @@ vec3 sky(vec3 direction) {
     return mix(color, vec3(3.2, 3.15, 3.1), cloud) + SUNLIGHT * toward_sun * toward_sun;
 }
 
+// A bright patch of sky over the viewer's shoulder, which puts a spark on every drop.
+vec3 sky_patch() {
+    return to_world(normalize(vec3(0.45, 0.5, 0.75)));
+}
+
+// Of that and the sun, in a mirror.
+float glint(vec3 mirrored, float sunny) {
+    float off_sun = max(1.0 - dot(mirrored, sun.xyz), 0.0), off_patch = max(1.0 - dot(mirrored, sky_patch()), 0.0);
+    return sunny * (30.0 * exp(-900.0 * off_sun) + 4.0 * exp(-40.0 * off_sun)) + 14.0 * exp(-45.0 * off_patch);
+}
+
 // The share of a pixel `width` wide that lines of the given thickness cover, one to each unit.
 vec2 lines(vec2 at, vec2 width, float thickness) {
     vec2 a = at + 0.5 * (thickness + width), b = a - width;
@@ -37,6 +48,12 @@ vec3 floor_color(vec2 at) {
     vec2 grout = lines(tile, width, 0.04), odd = lines(0.5 * tile - 0.25, 0.5 * width, 0.5);
     vec3 albedo = mix(vec3(0.80, 0.77, 0.72), vec3(0.64, 0.62, 0.59), odd.x + odd.y - 2.0 * odd.x * odd.y);
     albedo *= 1.0 - 0.6 * max(grout.x, grout.y);
+    for (int i = 0; i < int(background.w); i++) {
+        vec2 within = min(at - grates[i].xy, grates[i].zw - at) / low.w;
+        vec2 plate = clamp(within / width + 0.5, 0.0, 1.0), slots = clamp((within - 0.12) / width + 0.5, 0.0, 1.0);
+        slots *= lines(4.0 * tile, 4.0 * width, 0.6);
+        albedo = mix(albedo, mix(vec3(0.36, 0.38, 0.41), vec3(0.015), slots.x * slots.y), plate.x * plate.y);
+    }
     vec3 lit = exp(-texture(shadow, 0.5 + 0.5 * (at - shaded.xy) / shaded.zw).rgb);
     return albedo * (SKYLIGHT + SUNLIGHT * sun.y * lit);
 }
@@ -60,8 +77,8 @@ float meet_pointers(vec3 origin, vec3 direction, out vec3 normal) {
 
 vec3 pointer_color(vec3 normal, vec3 direction) {
     vec3 light = SKYLIGHT * (1.1 + 0.3 * normal.y) + SUNLIGHT * max(dot(normal, sun.xyz), 0.0);
-    float glint = smoothstep(0.95, 1.0, dot(reflect(direction, normal), sun.xyz));
-    return mix(vec3(0.9, 0.2, 0.06) * light, HORIZON, fresnel(-dot(normal, direction), 0.04)) + glint;
+    float spot = smoothstep(0.95, 1.0, dot(reflect(direction, normal), sun.xyz));
+    return mix(vec3(0.9, 0.2, 0.06) * light, HORIZON, fresnel(-dot(normal, direction), 0.04)) + spot;
 }
 
 // The floor or the sky.

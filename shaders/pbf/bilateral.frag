@@ -1,4 +1,4 @@
-// Pass 3: a bilateral filter along one axis, with its width fixed in metres.
+// Pass 3, by choice: a bilateral filter along one axis, with its width fixed in metres.
 #include "common/scene.glsl"
 
 uniform sampler2D surface;

@@ -1,17 +1,21 @@
 // Pass 1: each sprite is cut to a sphere, and writes its linear view depth.
 #include "common/scene.glsl"
+#include "pbf/props.glsl"
 
-uniform float radius;
+uniform vec2 texel; // of this target, as a share of the screen
 
 in vec2 offset;
-flat in float center_depth;
+flat in vec3 ball;
 out vec4 surface; // r: depth, 0 where there is none; g: cover
 
 void main() {
     float height = 1.0 - dot(offset, offset);
-    if (height < 0.0)
+    float depth = max(ball.x - ball.y * sqrt(max(height, 0.0)), lens.z);
+    // A sphere is wider than its particle, and must not come through the wall of a cup.
+    if (ball.z > 0.0)
+        depth = max(depth, prop_depth(gl_FragCoord.xy * texel) + 0.1 * ball.y);
+    if (height < 0.0 || depth > lens.w)
         discard;
-    float depth = max(center_depth - radius * sqrt(height), lens.z);
     gl_FragDepth = depth / lens.w;
     surface = vec4(depth, 1.0, 0.0, 0.0);
 }

@@ -28,6 +28,7 @@ def test_a_server_that_stalls_cannot_hide_it(server):
     session = server.create_glass(paused=False)
     with started("load", session.url, "--seconds", 5, "--send-rate", 20, "--json") as loading:
         wait_until(lambda: session.info()["viewers"])
+        session.watch().frames(20)
         server.process.send_signal(signal.SIGSTOP)
         try:
             loading.wait(1.5)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from harness import finish, run, started
+from meshes import box, lathe
 from PIL import Image
 
 POOL = {"size": [0.8, 0.5, 0.6], "spacing": 0.04, "viscosity": 0.3}
@@ -49,7 +50,7 @@ def test_liquid_has_its_colour_and_the_floor_shows_through(server, shoot):
 
 def test_each_pass_shows_and_smoothing_makes_one_surface(server, shoot):
     session = pool(server).step(120)
-    names = ["depth", "thickness", "smoothed", "normals", "shaded"]
+    names = ["depth", "thickness", "smoothed", "normals", "shaded", "bilateral"]
     passes = {name: shoot(session, "--show", name, "--camera", "0,60,1.1") for name in names}
     assert len({picture.tobytes() for picture in passes.values()}) == len(names)
     assert not any(passes[name][0, 0].any() for name in names[:4])
@@ -58,6 +59,48 @@ def test_each_pass_shows_and_smoothing_makes_one_surface(server, shoot):
         return middle(passes[name])[..., 0].std(axis=1).mean()
     assert roughness("smoothed") < 0.4 * roughness("depth")
     assert (middle(passes["normals"])[..., 1] / 127.5 - 1).min() > 0.97
+    assert abs(middle(passes["normals"])[..., ::2] / 127.5 - 1).max() < 0.03
+
+
+def share_of(picture, channel):
+    return (picture[..., channel] > np.delete(picture, channel, 2).max(2) + 60).mean()
+
+
+@pytest.mark.parametrize("shape", [
+    {"shape": "sphere", "radius": 0.1}, {"shape": "box", "size": [0.2] * 3},
+    {"shape": "capsule", "radius": 0.07, "length": 0.06}, box([-0.1] * 3, [0.1] * 3, lid=True)],
+    ids=lambda shape: shape["shape"])
+def test_a_collider_is_drawn_in_its_place_with_a_shadow(server, shoot, shape):
+    session, camera = server.create(**POOL, blocks=[]), ["--camera", "0,30,1.5"]
+    empty = shoot(session, *camera)
+    session.send("collider", name="it", position=[0.4, 0.25, 0.3], color="#10e010", **shape)
+    picture = shoot(session.step(), *camera)
+    assert share_of(picture[92:108, 152:168], 1) > 0.7 and share_of(picture[:, :110], 1) == 0
+    assert (empty - picture)[150:, 185:].min(axis=2).max() > 25
+    session.send("remove", name="it")
+    assert np.array_equal(shoot(session.step(), *camera), empty)
+
+
+def test_liquid_and_solids_hide_each_other(server, shoot):
+    cup = lathe([(0, 0), (0.15, 0), (0.15, 0.3)], 16) | {"position": [0.4, 0.1, 0.3], "color": "#10e010"}
+    liquid = {"min": [0.3, 0.12, 0.2], "max": [0.5, 0.36, 0.4], "color": "#ff2010"}
+    full = server.create("full", **POOL, colliders=[cup], blocks=[liquid]).step(60)
+    side, above = (shoot(full, "--camera", camera) for camera in ("0,0,1.5", "0,85,1.5"))
+    dry = server.create("dry", **POOL, colliders=[cup], blocks=[])
+    assert changed(side[:130], shoot(dry, "--camera", "0,0,1.5")[:130]) == 0
+    assert share_of(above[90:110, 150:170], 1) < 0.05 < share_of(side[90:110, 150:170], 1)
+
+
+def test_a_lone_particle_is_spray_and_a_thin_sheet_stays_whole(server, shoot):
+    def drawn(name, high):
+        blocks = [{"min": [0.38, 0.23, 0.28], "max": high, "color": "#ff2010"}]
+        session = server.create(name, **POOL, blocks=blocks)
+        return shoot(session, "--camera", "0,0,0.7"), shoot(session, "--show", "depth", "--camera", "0,0,0.7")
+    empty = shoot(server.create(**POOL, blocks=[]), "--camera", "0,0,0.7")
+    drop, drop_depth = drawn("drop", [0.42, 0.27, 0.32])
+    assert changed(drop, empty) > 0.001 and not drop_depth.any()
+    sheet, _ = drawn("sheet", [0.58, 0.39, 0.32])
+    assert changed(sheet[45:100, 160:235], empty[45:100, 160:235]) > 0.97
 
 
 def test_a_background_is_shown_as_it_is_and_seen_through_the_liquid(server, shoot, tmp_path):

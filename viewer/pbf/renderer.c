@@ -1,25 +1,44 @@
 /* Screen-space fluid rendering (van der Laan, Green and Sainz 2009). shaders/pbf has the passes. */
 #include "renderer.h"
+#include "pbf/props.h"
 #include "pbf/sprites.h"
 
-typedef enum { SHOW_SHADED, SHOW_DEPTH, SHOW_THICKNESS, SHOW_SMOOTHED, SHOW_NORMALS } shown_pass;
-static const char *const PASSES[] = {"shaded", "depth", "thickness", "smoothed", "normals", NULL};
+typedef enum {
+    SHOW_SHADED,
+    SHOW_DEPTH,
+    SHOW_THICKNESS,
+    SHOW_SMOOTHED,
+    SHOW_NORMALS,
+    SHOW_BILATERAL
+} shown_pass;
+static const char *const PASSES[] = {"shaded",  "depth",     "thickness", "smoothed",
+                                     "normals", "bilateral", NULL};
 
-enum { DEPTH, THICKNESS, BILATERAL, NORMALS, SHADE, INSPECT, PROGRAM_COUNT };
+enum { DEPTH, THICKNESS, BILATERAL, NORMALS, SHADE, INSPECT, NARROW_RANGE, SPRAY, PROGRAM_COUNT };
 static const char *const SHADERS[PROGRAM_COUNT][2] = {
-    {"pbf/sprite.vert", "pbf/depth.frag"},        {"pbf/sprite.vert", "pbf/thickness.frag"},
-    {"common/screen.vert", "pbf/bilateral.frag"}, {"common/screen.vert", "pbf/normals.frag"},
-    {"common/box.vert", "pbf/shade.frag"},        {"common/screen.vert", "pbf/inspect.frag"},
+    {"pbf/sprite.vert", "pbf/depth.frag"},           {"pbf/sprite.vert", "pbf/thickness.frag"},
+    {"common/screen.vert", "pbf/bilateral.frag"},    {"common/screen.vert", "pbf/normals.frag"},
+    {"common/box.vert", "pbf/shade.frag"},           {"common/screen.vert", "pbf/inspect.frag"},
+    {"common/screen.vert", "pbf/narrow_range.frag"}, {"pbf/spray.vert", "pbf/spray.frag"},
 };
 
 /* In spacings. Spheres this large leave no holes, and reach the walls. */
 static const float RADIUS = 0.95f, THICKNESS_BLUR = 0.7f, FILTER_RANGE = 2.0f;
 
-/* The filter's rounds, wide to narrow. Each turns its axes by 45 degrees, to wipe out the streaks
- * that the one before left. */
-static const struct {
-    float width, edge_width;
-} ROUNDS[] = {{3.2f, 1.2f}, {2.4f, 0.7f}, {1.4f, 0.4f}, {0.6f, 0.3f}};
+/* A filter's rounds, in spacings. Each turns its axes by 45 degrees, to wipe out the streaks that
+ * the one before left. A small `flatness` irons out only what is nearly flat already. */
+typedef struct {
+    float width, edge_width, flatness;
+} filter_round;
+
+enum { ROUND_COUNT = 5 };
+static const filter_round BILATERAL_ROUNDS[ROUND_COUNT] = {
+    {3.2f, 1.2f}, {2.4f, 0.7f}, {1.4f, 0.4f}, {0.6f, 0.3f}};
+static const filter_round NARROW_ROUNDS[ROUND_COUNT] = {
+    {2.8f, 1.0f, 3}, {3.5f, 0.6f, 0.8f}, {9, 0.01f, 0.3f}, {1.6f, 0.4f, 3}, {0.6f, 0.3f, 3}};
+
+/* By `material`: the refractive index, and how strongly it is coloured. */
+static const float LOOKS[][2] = {{1.333f, 1}, {1.47f, 2}, {1.49f, 5}};
 
 /* A round is at least this wide, and the first that would be narrower is the last. */
 static const float LEAST_FILTER_TEXELS = 3.5f;
@@ -27,9 +46,13 @@ static const float LEAST_FILTER_TEXELS = 3.5f;
 /* A soft shadow needs only some of the particles, drawn larger. */
 enum { SHADOW_STRIDE = 3 };
 
+/* For each particle of spray, as in pbf/spray.vert. */
+enum { DROPLETS = 4 };
+
 typedef struct {
     GLuint programs[PROGRAM_COUNT];
     sprites sprites;
+    props props;
     gl_target depth, depth_scratch, thickness, thickness_scratch, normals;
     float spacing;
 } pbf_renderer;
@@ -39,6 +62,7 @@ static void destroy(void *data) {
     for (size_t i = 0; i < PROGRAM_COUNT; i++)
         glDeleteProgram(self->programs[i]);
     sprites_free(&self->sprites);
+    props_close(&self->props);
     gl_target_free(&self->depth);
     gl_target_free(&self->depth_scratch);
     gl_target_free(&self->thickness);
@@ -48,7 +72,7 @@ static void destroy(void *data) {
 
 static bool start(void *data, failure *why) {
     pbf_renderer *self = data;
-    bool ok = true;
+    bool ok = props_open(&self->props, why);
     for (size_t i = 0; ok && i < PROGRAM_COUNT; i++)
         ok = (self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why)) != 0;
     return ok;
@@ -78,13 +102,26 @@ static bool fit_targets(pbf_renderer *self, const render_job *job, failure *why)
            gl_target_fit(&self->thickness_scratch, GL_RGBA16F, false, width / 3, height / 3, why);
 }
 
-static void draw_sprites(const pbf_renderer *self, GLuint program, bool from_sun) {
+/* For the program in use. */
+static void bind_world(const pbf_renderer *self, const render_job *job, GLuint program) {
+    decant_array material = shot_array(job->frame, "material", 1);
+    float index = material.rows ? material.values[0] : 0;
+    const float *look = LOOKS[index > 1.5f ? 2 : index > 0.5f];
+    gl_set_vec2(program, "material", look[0], look[1]);
+    gl_set_float(program, "spacing", self->spacing);
+    props_bind(&self->props, job, program);
+}
+
+static void draw_sprites(const pbf_renderer *self, const render_job *job, GLuint program,
+                         bool from_sun) {
     size_t count =
         program == self->programs[DEPTH] ? self->sprites.with_ghosts : self->sprites.count;
     size_t stride = from_sun ? SHADOW_STRIDE : 1;
     float share = (float)stride, radius = RADIUS * self->spacing * sqrtf(share);
     glUseProgram(program);
-    gl_set_texture(program, "particles", 0, self->sprites.texture);
+    bind_world(self, job, program);
+    gl_set_texture(program, "table", 0, self->sprites.liquid.texture);
+    gl_set_vec2(program, "texel", 1 / (float)self->depth.width, 1 / (float)self->depth.height);
     gl_set_float(program, "radius", radius);
     gl_set_float(program, "stride", share);
     /* Scaled so that a sphere's chords add up to the volume that it stands for. */
@@ -94,35 +131,39 @@ static void draw_sprites(const pbf_renderer *self, GLuint program, bool from_sun
     glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(3 * (count / stride)));
 }
 
-static void draw_depth(const pbf_renderer *self) {
+static void draw_depth(const pbf_renderer *self, const render_job *job) {
     gl_clear(&self->depth);
     gl_blend(BLEND_NONE);
     glEnable(GL_DEPTH_TEST);
-    draw_sprites(self, self->programs[DEPTH], false);
+    draw_sprites(self, job, self->programs[DEPTH], false);
     glDisable(GL_DEPTH_TEST);
 }
 
 static void draw_thickness(const pbf_renderer *self, const render_job *job) {
     gl_blend(BLEND_ADD);
     gl_draw_into(&job->stage->shadow);
-    draw_sprites(self, self->programs[THICKNESS], true);
+    draw_sprites(self, job, self->programs[THICKNESS], true);
     gl_clear(&self->thickness);
-    draw_sprites(self, self->programs[THICKNESS], false);
+    draw_sprites(self, job, self->programs[THICKNESS], false);
     float screen_height = 2 * job->camera->lens.y * job->camera->distance;
     stage_blur(job->stage, &self->thickness, &self->thickness_scratch,
                THICKNESS_BLUR * self->spacing / screen_height);
 }
 
 static void smooth_depth(const pbf_renderer *self, const render_job *job) {
-    GLuint program = self->programs[BILATERAL];
+    GLuint program = self->programs[job->pass == SHOW_BILATERAL ? BILATERAL : NARROW_RANGE];
+    const filter_round *rounds = job->pass == SHOW_BILATERAL ? BILATERAL_ROUNDS : NARROW_ROUNDS;
     float texel = job->stage->pixel * job->camera->distance / job->detail;
     glUseProgram(program);
     gl_set_float(program, "range", FILTER_RANGE * self->spacing);
     float least = LEAST_FILTER_TEXELS * texel, width = INFINITY;
-    for (size_t round = 0; round < COUNT_OF(ROUNDS) && width > least; round++) {
-        width = fmaxf(ROUNDS[round].width * self->spacing, least);
+    for (size_t round = 0; round < ROUND_COUNT && rounds[round].width > 0 &&
+                           (width > least || rounds[round].width > rounds[round - 1].width);
+         round++) {
+        width = fmaxf(rounds[round].width * self->spacing, least);
         gl_set_float(program, "width", width);
-        gl_set_float(program, "edge_width", ROUNDS[round].edge_width * self->spacing);
+        gl_set_float(program, "flatness", rounds[round].flatness * self->spacing);
+        gl_set_float(program, "edge_width", rounds[round].edge_width * self->spacing);
         for (size_t back = 0; back < 2; back++) {
             float angle = GLM_PI_4f * (float)(round + 2 * back);
             gl_clear(back ? &self->depth : &self->depth_scratch);
@@ -142,15 +183,26 @@ static void draw_normals(const pbf_renderer *self) {
     gl_draw_screen();
 }
 
+static void draw_spray(const pbf_renderer *self, const render_job *job) {
+    GLuint program = self->programs[SPRAY];
+    stage_use(job->stage, program);
+    bind_world(self, job, program);
+    gl_set_texture(program, "table", 2, self->sprites.spray.texture);
+    gl_set_texture(program, "surface", 3, self->depth.texture);
+    glDrawArrays(GL_TRIANGLES, 0, (GLsizei)(self->sprites.spray_count * 3 * DROPLETS));
+}
+
 static void shade(const pbf_renderer *self, const render_job *job) {
     GLuint program = self->programs[SHADE];
     stage_draw_backdrop(job->stage, job->out);
     stage_draw_glass(job->stage, false);
+    props_draw_over(&self->props, job);
     stage_use(job->stage, program);
     gl_set_texture(program, "normals", 2, self->normals.texture);
     gl_set_texture(program, "thickness", 3, self->thickness.texture);
-    gl_set_float(program, "spacing", self->spacing);
+    bind_world(self, job, program);
     gl_draw_box();
+    draw_spray(self, job);
     stage_draw_glass(job->stage, true);
 }
 
@@ -169,15 +221,15 @@ static bool draw(void *data, const render_job *job, failure *why) {
     pbf_renderer *self = data;
     self->spacing = spacing_of(job->frame);
     if (!sprites_upload(&self->sprites, job->frame, job->subject, self->spacing, why) ||
-        !fit_targets(self, job, why))
+        !fit_targets(self, job, why) || !props_prepare(&self->props, job, why))
         return false;
-    draw_depth(self);
+    draw_depth(self, job);
     draw_thickness(self, job);
     if (job->pass != SHOW_DEPTH) {
         smooth_depth(self, job);
         draw_normals(self);
     }
-    if (job->pass == SHOW_SHADED)
+    if (job->pass == SHOW_SHADED || job->pass == SHOW_BILATERAL)
         shade(self, job);
     else
         inspect(self, job);

@@ -1,6 +1,17 @@
 #include "pbf/sprites.h"
 
-enum { ROW_TEXELS = 2048, GHOST_LAYERS = 2 };
+enum { GHOST_LAYERS = 2, SEEDS = 30000 };
+
+/* By crowd_around: a particle is all spray, all liquid, and of full size. */
+static const float ALONE = 0.12f, JOINED = 0.45f, CROWDED = 2.2f;
+
+/* Of full size. A sphere is then no larger than its liquid, so a sheet keeps a thin edge. */
+static const float LEAST_SIZE = 0.72f;
+
+typedef struct {
+    vec4s place;
+    float size, spray, seed, unused;
+} sprite;
 
 /* In spacings. A particle's ghosts slide out of it as it comes from FAR to NEAR a wall. */
 static const float GHOST_STEP = 1.55f, NEAR = 0.55f, FAR = 1.0f;
@@ -13,59 +24,59 @@ static float pack_color(vec3s color) {
     return packed;
 }
 
-static void add(sprites *self, vec4s texel) {
-    buffer_append(&self->texels, &texel, sizeof texel);
+static size_t added(const gl_table *table) {
+    return table->texels.size / sizeof(sprite);
 }
 
-static size_t added(const sprites *self) {
-    return self->texels.size / sizeof(vec4s);
-}
-
-static void add_particles(sprites *self, const shot *frame) {
+static void add_particles(sprites *self, const shot *frame, float spacing) {
     decant_array position = shot_array(frame, "position", 3);
     decant_array colors = shot_array(frame, "color", 3);
     float common = colors.rows ? pack_color(shot_vector(colors, 0)) : 0;
-    for (size_t i = 0; i < position.rows; i++)
-        add(self, glms_vec4(shot_vector(position, i),
-                            i < colors.rows ? pack_color(shot_vector(colors, i)) : common));
+    for (size_t i = 0; i < position.rows; i++) {
+        vec3s at = shot_vector(position, i);
+        /* A drop that lies on the floor is no spray. */
+        float others = fmaxf(crowd_around(&self->crowd, at), 2 * JOINED * (1.25f - at.y / spacing));
+        float joined = glm_smoothstep(ALONE, JOINED, others);
+        sprite one = {glms_vec4(at, i < colors.rows ? pack_color(shot_vector(colors, i)) : common),
+                      sqrtf(joined) *
+                          glm_lerp(LEAST_SIZE, 1, glm_smoothstep(JOINED, CROWDED, others)),
+                      sqrtf(1 - joined), (float)((position.ids ? position.ids[i] : i) % SEEDS)};
+        buffer_append(&self->liquid.texels, &one, sizeof one);
+        if (joined < 1)
+            buffer_append(&self->spray.texels, &one, sizeof one);
+    }
 }
 
 /* Earlier ghosts get ghosts too, which fills the corners. */
 static void add_ghosts(sprites *self, box tank, int axis, float spacing) {
-    for (size_t i = 0, count = added(self); i < count; i++) {
-        vec4s texel = ((const vec4s *)(const void *)self->texels.data)[i];
-        float to_low = texel.raw[axis] - tank.low.raw[axis];
-        float to_high = tank.high.raw[axis] - texel.raw[axis];
+    for (size_t i = 0, count = added(&self->liquid); i < count; i++) {
+        sprite ghost = ((const sprite *)(const void *)self->liquid.texels.data)[i];
+        float to_low = ghost.place.raw[axis] - tank.low.raw[axis];
+        float to_high = tank.high.raw[axis] - ghost.place.raw[axis];
         float nearness = glm_clamp_zo((FAR - fminf(to_low, to_high) / spacing) / (FAR - NEAR));
         for (int layer = 0; nearness > 0 && layer < GHOST_LAYERS; layer++) {
-            texel.raw[axis] += copysignf(nearness * GHOST_STEP * spacing, to_low - to_high);
-            add(self, texel);
+            ghost.place.raw[axis] += copysignf(nearness * GHOST_STEP * spacing, to_low - to_high);
+            buffer_append(&self->liquid.texels, &ghost, sizeof ghost);
         }
     }
 }
 
 bool sprites_upload(sprites *self, const shot *frame, box tank, float spacing, failure *why) {
-    buffer_clear(&self->texels);
-    add_particles(self, frame);
-    self->count = added(self);
+    if (!crowd_count(&self->crowd, shot_array(frame, "position", 3), tank, spacing))
+        return failure_no_memory(why);
+    buffer_clear(&self->liquid.texels);
+    buffer_clear(&self->spray.texels);
+    add_particles(self, frame, spacing);
+    self->count = added(&self->liquid);
+    self->spray_count = added(&self->spray);
     add_ghosts(self, tank, 0, spacing);
     add_ghosts(self, tank, 2, spacing);
-    self->with_ghosts = added(self);
-    size_t rows = self->with_ghosts / ROW_TEXELS + 1;
-    if (!buffer_pad(&self->texels, (rows * ROW_TEXELS - self->with_ghosts) * sizeof(vec4s)))
-        return failure_no_memory(why);
-    if (rows > self->rows) {
-        glDeleteTextures(1, &self->texture);
-        self->texture = gl_texture(GL_RGBA32F, ROW_TEXELS, (int)rows, NULL);
-        self->rows = rows;
-    }
-    glBindTexture(GL_TEXTURE_2D, self->texture);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, ROW_TEXELS, (int)rows, GL_RGBA, GL_FLOAT,
-                    self->texels.data);
-    return true;
+    self->with_ghosts = added(&self->liquid);
+    return gl_table_upload(&self->liquid, why) && gl_table_upload(&self->spray, why);
 }
 
 void sprites_free(sprites *self) {
-    glDeleteTextures(1, &self->texture);
-    buffer_free(&self->texels);
+    gl_table_free(&self->liquid);
+    gl_table_free(&self->spray);
+    buffer_free(&self->crowd.cells);
 }

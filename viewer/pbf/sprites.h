@@ -1,14 +1,15 @@
-/* A frame's particles as the texture that pbf/sprite.vert reads. Start from `(sprites){0}`. */
+/* A frame's particles as the shaders read them. Start from `(sprites){0}`. */
 #pragma once
 
-#include "camera.h"
 #include "gl.h"
-#include "shot.h"
+#include "pbf/crowd.h"
 
 typedef struct {
-    GLuint texture;
-    size_t rows;
-    buffer texels;
+    /* Two texels each: the place and the colour; then its size as liquid and as spray, and a seed.
+     */
+    gl_table liquid, spray;
+    crowd crowd;
+    size_t spray_count;
     size_t count;
     /* Ghosts come after the particles. They carry the surface on through the side walls, so that
      * the rim which smoothing rounds off lies outside the tank and the waterline is sharp. */

@@ -9,7 +9,10 @@
 #define PBF_CORNER_DEPTH 0.1f
 
 /* Beyond this a wall adds no density to speak of. */
-#define PBF_WALL_REACH 0.85f
+#define PBF_WALL_REACH 0.8f
+
+/* A corner's other walls are sought this much less far, since that search costs the most. */
+#define PBF_CORNER_SAVING 0.2f
 
 /* The integral of pbf_half_space, as the layers of a liquid at rest sample it. */
 #define PBF_RING_HEIGHT 0.13f
@@ -99,6 +102,8 @@ SIM_INLINE void pbf_find_contacts(const pbf_model *model, const pbf_arrays *arra
                             : pbf_plane_on_the_way(solid, start, end);
             if (!plane_exists(plane))
                 break;
+            float height = plane_height(plane, solid_to_mesh(solid, start));
+            reach -= pass ? 0 : PBF_CORNER_SAVING * metres;
             /* At a blunt corner the first wall's density stands for both. */
             uint32_t bits =
                 k |
@@ -106,13 +111,13 @@ SIM_INLINE void pbf_find_contacts(const pbf_model *model, const pbf_arrays *arra
             second = first;
             /* A mesh's planes stand back while it grows, but the mesh itself still blocks. */
             margin = solid->mesh.node_count ? fmaxf(margin, solid->shrink + PBF_MESH_SKIN) : margin;
-            first = vec_with(
-                plane, plane.w - fminf(PBF_CORNER_DEPTH * metres,
-                                       0.8f * plane_height(plane, solid_to_mesh(solid, start))));
+            first = vec_with(plane, plane.w - fminf(PBF_CORNER_DEPTH * metres, 0.8f * height));
             plane = solid->mesh.node_count ? solid_plane_from_mesh(solid, plane) : plane;
             plane.w += solid->shrink + pbf_falling_away(solid->half);
             touch = pbf_offer_plane(model, own, touch, p, pose_plane(solid->now, plane),
                                     plane_height(plane, start), bits);
+            if (height >= reach)
+                break;
         }
     }
     arrays->touch[i] = touch;

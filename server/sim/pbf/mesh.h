@@ -126,6 +126,7 @@ SIM_INLINE vec mesh_nearest_plane(const mesh_tree *tree, vec p, float reach, vec
                 normal = vec_make(a.w, b.w, c.w, 0);
             float height = vec_dot(vec_sub(p, a), normal);
             if (height * height >= best.w ||
+                (is_corner && 2 * height * height <= vec_dot(gap, gap)) ||
                 (is_corner && (mesh_is_under(a, b, c, first) || mesh_is_under(a, b, c, second))))
                 continue;
             vec away = mesh_from_triangle(p, a, b, c, normal), point = vec_sub(p, away);

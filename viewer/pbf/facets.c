@@ -1,0 +1,89 @@
+#include "pbf/facets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The cosine of the sharpest bend that is still shaded as round. */
+static const float CREASE = 0.65f;
+
+/* Bounds the work at the tip of a fine cone. */
+enum { MOST_FACES_AT_A_VERTEX = 64 };
+
+typedef struct {
+    decant_array vertices, triangles;
+    vec3s *normals;  /* of each face */
+    uint32_t *first; /* for each vertex, its last corner plus 1; 0 for none */
+    uint32_t *next;  /* for each corner, the one before it at the same vertex, likewise */
+} surface;
+
+static size_t vertex_of(const surface *mesh, size_t corner) {
+    float index = mesh->triangles.values[corner];
+    return index >= 0 && index < (float)mesh->vertices.rows ? (size_t)index : 0;
+}
+
+static vec3s place_of(const surface *mesh, size_t corner) {
+    return shot_vector(mesh->vertices, vertex_of(mesh, corner));
+}
+
+/* Neighbours may be wound either way. */
+static vec3s normal_of(const surface *mesh, size_t corner) {
+    vec3s own = mesh->normals[corner / 3], sum = glms_vec3_scale(own, 1e-3f);
+    uint32_t other = mesh->first[vertex_of(mesh, corner)];
+    for (int k = 0; other && k < MOST_FACES_AT_A_VERTEX; k++, other = mesh->next[other - 1]) {
+        vec3s normal = mesh->normals[(other - 1) / 3];
+        float alike = glms_vec3_dot(own, normal);
+        if (fabsf(alike) > CREASE)
+            sum = glms_vec3_muladds(normal, copysignf(1, alike), sum);
+    }
+    return glms_vec3_normalize(sum);
+}
+
+static void list_corners(surface *mesh, buffer *out) {
+    size_t corners = 3 * mesh->triangles.rows;
+    for (size_t corner = 0; corner < corners; corner += 3) {
+        vec3s a = place_of(mesh, corner),
+              b = glms_vec3_normalize(glms_vec3_sub(place_of(mesh, corner + 1), a));
+        mesh->normals[corner / 3] =
+            glms_vec3_crossn(b, glms_vec3_normalize(glms_vec3_sub(place_of(mesh, corner + 2), a)));
+    }
+    for (size_t corner = 0; corner < corners; corner++) {
+        mesh->next[corner] = mesh->first[vertex_of(mesh, corner)];
+        mesh->first[vertex_of(mesh, corner)] = (uint32_t)corner + 1;
+    }
+    for (size_t corner = 0; corner < corners; corner++) {
+        vec4s texels[] = {glms_vec4(place_of(mesh, corner), 0),
+                          glms_vec4(normal_of(mesh, corner), 0)};
+        buffer_append(out, texels, sizeof texels);
+    }
+}
+
+bool facets_upload(facets *self, const shot *frame, failure *why) {
+    surface mesh = {shot_array(frame, "vertices", 3), shot_array(frame, "triangles", 3)};
+    size_t vertex_bytes = mesh.vertices.rows * sizeof(float[3]),
+           triangle_bytes = mesh.triangles.rows * sizeof(float[3]);
+    self->count = vertex_bytes ? mesh.triangles.rows : 0;
+    if (!self->count ||
+        (self->source.size == vertex_bytes + triangle_bytes &&
+         !memcmp(self->source.data, mesh.vertices.values, vertex_bytes) &&
+         !memcmp(self->source.data + vertex_bytes, mesh.triangles.values, triangle_bytes)))
+        return true;
+    buffer_clear(&self->source);
+    buffer_clear(&self->corners.texels);
+    mesh.normals = calloc(self->count, sizeof *mesh.normals);
+    mesh.first = calloc(mesh.vertices.rows + 3 * self->count, sizeof *mesh.first);
+    bool ok = mesh.normals && mesh.first &&
+              buffer_append(&self->source, mesh.vertices.values, vertex_bytes) &&
+              buffer_append(&self->source, mesh.triangles.values, triangle_bytes);
+    if (ok) {
+        mesh.next = mesh.first + mesh.vertices.rows;
+        list_corners(&mesh, &self->corners.texels);
+    }
+    free(mesh.normals);
+    free(mesh.first);
+    return ok ? gl_table_upload(&self->corners, why) : failure_no_memory(why);
+}
+
+void facets_free(facets *self) {
+    gl_table_free(&self->corners);
+    buffer_free(&self->source);
+}

@@ -1,0 +1,133 @@
+#include "pbf/props.h"
+
+#include "kinds/solid.h"
+
+/* ARC is also in pbf/prop.vert. */
+enum { ARC = 10, ROUND_VERTICES = 6 * 4 * (ARC + 1) * (2 * ARC + 3), EAVES_SIZE = 640 };
+enum {
+    EMITTER_COLUMNS = 7,
+    FIXED_COLOR = 0xf4efe6,
+    FREE_COLOR = 0xf2542d,
+    NOZZLE_COLOR = 0x8d949c
+};
+
+/* The uniform `prop`. */
+typedef struct {
+    vec4s place;
+    versors rotation;
+    vec4s half;
+    float disc, opening, color, stripe;
+} prop;
+
+bool props_open(props *self, failure *why) {
+    return (self->from_eye = gl_program("pbf/prop.vert", "pbf/prop.frag", why)) &&
+           (self->from_sun = gl_program("pbf/prop.vert", "pbf/eaves.frag", why)) &&
+           (self->shadow = gl_program("common/screen.vert", "pbf/prop_shadow.frag", why)) &&
+           (self->over = gl_program("common/screen.vert", "pbf/props_over.frag", why));
+}
+
+void props_close(props *self) {
+    glDeleteProgram(self->from_eye);
+    glDeleteProgram(self->from_sun);
+    glDeleteProgram(self->shadow);
+    glDeleteProgram(self->over);
+    facets_free(&self->meshes);
+    gl_target_free(&self->seen);
+    gl_target_free(&self->eaves);
+}
+
+static void draw_one(GLuint program, const prop *it, float first, float count) {
+    gl_set_vec4s(program, "prop", sizeof *it / sizeof(vec4s), it->place.raw);
+    glDrawArrays(GL_TRIANGLES, (GLint)first, (GLsizei)count);
+}
+
+/* A free body with no colour of its own gets a stripe, which shows how it turns. */
+static void draw_collider(const props *self, GLuint program, const float *row) {
+    bool is_mesh = row[3] > SOLID_MESH - 0.5f, is_box = !is_mesh && roundf(row[3]) == SOLID_BOX,
+         is_free = row[11] < -1.5f;
+    prop it = {{{row[0], row[1], row[2], is_mesh ? 1.0f : 0.0f}},
+               glms_quat_normalize(glms_quat_init(row[4], row[5], row[6], row[7])),
+               .color = row[11] >= 0 ? row[11]
+                        : is_free    ? (float)FREE_COLOR
+                                     : (float)FIXED_COLOR,
+               .stripe = is_free && !is_mesh ? 1.0f : 0.0f};
+    float worn = 0.08f * fminf(row[8], fminf(row[9], row[10]));
+    it.half = is_box ? (vec4s){{row[8] - worn, row[9] - worn, row[10] - worn, worn}}
+                     : (vec4s){{0, roundf(row[3]) == SOLID_CAPSULE ? row[9] : 0, 0, row[8]}};
+    if (!is_mesh)
+        draw_one(program, &it, 0, ROUND_VERTICES);
+    else if (row[8] >= 0 && row[9] >= 0 && row[8] + row[9] <= (float)self->meshes.count)
+        draw_one(program, &it, 3 * roundf(row[8]), 3 * roundf(row[9]));
+}
+
+/* A short pipe that ends just past the opening. One that is shut points nowhere, and is left out.
+ */
+static void draw_nozzle(GLuint program, const float *row) {
+    vec3s way = glms_vec3_normalize((vec3s){{row[3], row[4], row[5]}});
+    float radius = row[6];
+    vec3s middle = glms_vec3_muladds(way, -0.7f * radius, (vec3s){{row[0], row[1], row[2]}});
+    prop it = {glms_vec4(middle, 0),
+               glms_quat_from_vecs(GLMS_YUP, way),
+               {{0, 1.2f * radius, 0, 0.2f * radius}},
+               1.15f * radius,
+               radius,
+               NOZZLE_COLOR};
+    if (glms_vec3_norm2(way) > 0)
+        draw_one(program, &it, 0, ROUND_VERTICES);
+}
+
+static void draw_all(const props *self, const render_job *job, GLuint program) {
+    decant_array colliders = shot_array(job->frame, "colliders", SOLID_COLUMNS);
+    decant_array emitters = shot_array(job->frame, "emitters", EMITTER_COLUMNS);
+    gl_set_texture(program, "table", 2, self->meshes.corners.texture);
+    gl_set_float(program, "from_sun", program == self->from_sun ? 1 : 0);
+    glEnable(GL_DEPTH_TEST);
+    for (size_t k = 0; k < colliders.rows; k++)
+        draw_collider(self, program, colliders.values + SOLID_COLUMNS * k);
+    for (size_t k = 0; k < emitters.rows; k++)
+        draw_nozzle(program, emitters.values + EMITTER_COLUMNS * k);
+    glDisable(GL_DEPTH_TEST);
+}
+
+bool props_prepare(props *self, const render_job *job, failure *why) {
+    self->any = shot_array(job->frame, "colliders", SOLID_COLUMNS).rows ||
+                shot_array(job->frame, "emitters", EMITTER_COLUMNS).rows;
+    float zoom = self->any ? fmaxf(render_supersampling(job), 1) : 0;
+    int side = self->any ? EAVES_SIZE : 0;
+    if (!facets_upload(&self->meshes, job->frame, why) ||
+        !gl_target_fit(&self->seen, GL_RG32F, true, (int)(zoom * (float)job->out->width),
+                       (int)(zoom * (float)job->out->height), why) ||
+        !gl_target_fit(&self->eaves, GL_RG32F, true, side, side, why))
+        return false;
+    gl_blend(BLEND_NONE);
+    gl_clear(&self->eaves);
+    glUseProgram(self->from_sun);
+    draw_all(self, job, self->from_sun);
+    gl_clear(&self->seen);
+    if (!self->any)
+        return true;
+    stage_use(job->stage, self->from_eye);
+    gl_set_texture(self->from_eye, "eaves", 5, self->eaves.texture);
+    draw_all(self, job, self->from_eye);
+    gl_draw_into(&job->stage->shadow);
+    glUseProgram(self->shadow);
+    props_bind(self, job, self->shadow);
+    gl_draw_screen();
+    return true;
+}
+
+void props_bind(const props *self, const render_job *job, GLuint program) {
+    gl_set_texture(program, "props", 4, self->seen.texture);
+    gl_set_texture(program, "eaves", 5, self->eaves.texture);
+    gl_set_vec2(program, "props_nudge", 0.25f / (float)job->out->width,
+                0.25f / (float)job->out->height);
+}
+
+void props_draw_over(const props *self, const render_job *job) {
+    if (!self->any)
+        return;
+    glUseProgram(self->over);
+    props_bind(self, job, self->over);
+    gl_blend(BLEND_OVER);
+    gl_draw_screen();
+}
