@@ -56,6 +56,13 @@ def test_a_thin_cup_holds_a_hard_jet_and_pours_it_out(server):
     assert session.step(120).field()[:, 1].max() < 0.15
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_liquid_that_slumps_against_a_wall_does_not_shoot_up_it(server, seed):
+    session = server.create(size=[0.3, 0.7, 0.3], spacing=0.02, substeps=4, iterations=3, seed=seed,
+                            blocks=[{"min": [0.02] * 3, "max": [0.28, 0.26, 0.28]}])
+    assert max(session.step(3).field()[:, 1].max() for _ in range(8)) < 0.42
+
+
 @pytest.mark.parametrize("late", [False, True])
 @pytest.mark.parametrize("solid", [
     {"shape": "sphere", "radius": 0.14}, {"shape": "box", "size": [0.28, 0.2, 0.28]},

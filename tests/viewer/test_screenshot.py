@@ -100,7 +100,7 @@ def test_a_lone_particle_is_spray_and_a_thin_sheet_stays_whole(server, shoot):
     drop, drop_depth = drawn("drop", [0.42, 0.27, 0.32])
     assert changed(drop, empty) > 0.001 and not drop_depth.any()
     sheet, _ = drawn("sheet", [0.58, 0.39, 0.32])
-    assert changed(sheet[45:100, 160:235], empty[45:100, 160:235]) > 0.97
+    assert ((empty - sheet)[28:76, 160:224, 1] > 4).all()
 
 
 def test_a_background_is_shown_as_it_is_and_seen_through_the_liquid(server, shoot, tmp_path):

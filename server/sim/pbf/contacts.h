@@ -253,15 +253,15 @@ SIM_INLINE vec pbf_stop_at_meshes(const pbf_model *model, const pbf_world *world
     return p;
 }
 
-/* A thick liquid sticks to walls and solids: its velocity is drawn toward theirs. */
+/* Draws a velocity toward that of the walls and solids, by `strength` times their density. */
 SIM_INLINE vec pbf_grip(const pbf_model *model, const pbf_arrays *arrays, const pbf_world *world,
-                        uint32_t i, vec p, vec v) {
+                        uint32_t i, vec p, vec v, float strength) {
     uint32_t touch = pbf_touch_of(model, arrays, i);
-    v = vec_scale(v, 1 / (1 + model->grip * pbf_walls(model, p).w));
+    v = vec_scale(v, 1 / (1 + strength * pbf_walls(model, p).w));
     for (uint32_t k = 0; k < pbf_contact_count(touch); k++) {
         uint32_t bits = pbf_contact_bits(touch, k);
         pbf_solid *solid = &world->solids[bits & PBF_TOUCH_SOLID];
-        float grip = model->grip * pbf_contact_wall(arrays->contacts[i].planes[k], bits, p).w;
+        float grip = strength * pbf_contact_wall(arrays->contacts[i].planes[k], bits, p).w;
         vec carried = vec_sub(p, pose_to_world(solid->before, pose_to_local(solid->now, p)));
         vec change = vec_scale(vec_madd(v, -1 / model->dt, carried), grip / (1 + grip));
         v = vec_sub(v, change);

@@ -17,6 +17,11 @@
 #define PBF_EVEN_VORTICITY 0.01f
 #define PBF_CRUSHED_DENSITY 2.0f
 
+/* A wall drags on the sparse edge of the liquid, as on a real film. Without that, a wave which
+ * closes on a wall shoots single particles up it at five times its own speed. */
+#define PBF_FILM_DENSITY 0.95f
+#define PBF_FILM_DRAG 1.5f
+
 SIM_INLINE float pbf_poly6(float r2) {
     float t = sim_at_least(1 - r2, 0);
     return t * t * t;
@@ -100,16 +105,23 @@ SIM_INLINE void pbf_find_neighbours(const pbf_model *model, const pbf_arrays *ar
                                     uint32_t lanes) {
     vec p = vec_load(&arrays->guess[i]);
     uint32_t *list = arrays->neighbours + pbf_list_start(i, lanes);
-    uint32_t cell = pbf_cell_of(model, p), count = 0;
+    uint32_t cell = pbf_cell_of(model, p), room = PBF_MOST_NEIGHBOURS;
     for (uint32_t row = 0; row < 9; row++) {
         const uint32_t *starts = arrays->cell_start + pbf_row_start(model, cell, row);
-        for (uint32_t j = sim_load_index(starts), end = pbf_row_end(starts); j < end; j++) {
-            vec d = vec_sub(p, vec_load(&arrays->guess[j]));
-            if (vec_dot(d, d) < 1 && j != i && count < PBF_MOST_NEIGHBOURS)
-                list[(size_t)count++ * lanes] = j * (uint32_t)sizeof(vec);
+        uint32_t first = sim_load_index(starts), end = pbf_row_end(starts) * (uint32_t)sizeof(vec);
+        /* Stepping pointers saves a GPU a fifth of this loop's instructions. */
+        const vec *other = arrays->guess + first;
+        for (uint32_t entry = first * (uint32_t)sizeof(vec); entry < end;
+             entry += sizeof(vec), other++) {
+            vec d = vec_sub(p, vec_load(other));
+            if (vec_dot(d, d) < 1 && entry != i * (uint32_t)sizeof(vec) && room) {
+                *list = entry;
+                list += lanes;
+                room--;
+            }
         }
     }
-    arrays->neighbour_count[i] = count;
+    arrays->neighbour_count[i] = PBF_MOST_NEIGHBOURS - room;
 }
 
 /* Runs the statement that follows with `entry` at each of particle i's neighbours. */
@@ -183,6 +195,10 @@ SIM_INLINE void pbf_move(const pbf_model *model, const pbf_arrays *arrays, const
     float square = vec_dot(v, v);
     if (square > model->top_speed * model->top_speed)
         v = vec_scale(v, model->top_speed * sim_inverse_root(square));
+    float sparseness = sim_at_most(5 * (PBF_FILM_DENSITY - arrays->density[i]), 1);
+    if (sparseness > 0)
+        v = pbf_grip(model, arrays, world, i, p, v,
+                     PBF_FILM_DRAG * sparseness * sqrtf(square) * model->dt);
     if (substep < model->settling_substeps && before.w < model->settling_rows)
         v = vec_make(0, 0, 0, 0);
     arrays->position[i] = vec_with(p, before.w);
@@ -193,8 +209,8 @@ SIM_INLINE void pbf_move(const pbf_model *model, const pbf_arrays *arrays, const
 SIM_INLINE void pbf_thicken(const pbf_model *model, const pbf_arrays *arrays,
                             const pbf_world *world, uint32_t pass, uint32_t i) {
     vec own = arrays->motion[i], v = pass ? vec_load(&arrays->velocity[i]) : own;
-    arrays->motion[i] =
-        vec_with(pbf_grip(model, arrays, world, i, vec_load(&arrays->guess[i]), v), own.w);
+    arrays->motion[i] = vec_with(
+        pbf_grip(model, arrays, world, i, vec_load(&arrays->guess[i]), v, model->grip), own.w);
 }
 
 /* XSPH: v += c sum (v_j - v_i) W / mean density. The same pass measures the vorticity,
