@@ -91,16 +91,14 @@ def test_liquid_and_solids_hide_each_other(server, shoot):
     assert share_of(above[90:110, 150:170], 1) < 0.05 < share_of(side[90:110, 150:170], 1)
 
 
-def test_a_lone_particle_is_spray_and_a_thin_sheet_stays_whole(server, shoot):
-    def drawn(name, high):
-        blocks = [{"min": [0.38, 0.23, 0.28], "max": high, "color": "#ff2010"}]
-        session = server.create(name, **POOL, blocks=blocks)
-        return shoot(session, "--camera", "0,0,0.7"), shoot(session, "--show", "depth", "--camera", "0,0,0.7")
-    empty = shoot(server.create(**POOL, blocks=[]), "--camera", "0,0,0.7")
-    drop, drop_depth = drawn("drop", [0.42, 0.27, 0.32])
-    assert changed(drop, empty) > 0.001 and not drop_depth.any()
-    sheet, _ = drawn("sheet", [0.58, 0.39, 0.32])
-    assert ((empty - sheet)[28:76, 160:224, 1] > 4).all()
+def test_a_lone_particle_is_spray_and_a_thin_sheet_stays_whole(server, shoot, tmp_path):
+    Image.new("RGB", (8, 8), (128, 128, 128)).save(tmp_path / "grey.png")
+    view = ["--camera", "0,0,0.7", "--background", tmp_path / "grey.png"]
+    drop, sheet = (server.create(name, **POOL, blocks=[{"min": [0.38, 0.23, 0.28], "max": high, "color": "#ff2010"}])
+                   for name, high in [("drop", [0.42, 0.27, 0.32]), ("sheet", [0.58, 0.39, 0.32])])
+    assert share_of(shoot(drop, *view), 0) > 0 and not shoot(drop, *view, "--show", "depth").any()
+    inside = shoot(sheet, *view)[28:76, 160:224]
+    assert (inside[..., 0] > inside[..., 1] + 4).all()
 
 
 def test_a_background_is_shown_as_it_is_and_seen_through_the_liquid(server, shoot, tmp_path):

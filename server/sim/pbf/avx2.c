@@ -28,16 +28,11 @@ AVX2_INLINE __m256 poly6(__m256 r2) {
     return t * t * t;
 }
 
-/* The size of the spiky gradient, and that over the distance. */
-typedef struct {
-    __m256 size, slope;
-} spiky8;
-
 /* The approximate root would save a tenth of a tick, but AMD and Intel round it differently, and a
  * session must give the same bits on both. */
-AVX2_INLINE spiky8 spiky(__m256 r2) {
+AVX2_INLINE __m256 spiky(__m256 r2) {
     __m256 r = _mm256_sqrt_ps(r2), t = 1 - r;
-    return (spiky8){t * t, t * t / r};
+    return t * t / r;
 }
 
 /* Adds one wall at distance u, whose slope has the given sign. Lanes far from it get exactly
@@ -83,18 +78,23 @@ static void add_contact_walls(const pbf_cpu_job *job, uint32_t i, vec8 *wall) {
     *wall = vec8_load(walls);
 }
 
+/* Dividing in a second loop lets more rows overlap, and saves a tenth. `correct` gains nothing. */
 static void find_lambda(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
     const pbf_arrays arrays = job->arrays;
     for (uint32_t i = first; i < end; i += PBF_CPU_LANES) {
         vec8 p = vec8_load(&arrays.guess[i]), sum = vec8_zero();
         __m256 weight = splat(1), squares = splat(0);
+        vec8 pairs[PBF_MOST_NEIGHBOURS], *end_pair = pairs;
         EACH_ROW (&arrays, i) {
             vec8 d = vec8_sub(p, vec8_gather(arrays.guess, row));
             __m256 r2 = pair_square(d), t = 1 - r2;
-            spiky8 gradient = spiky(r2);
             weight = madd8(weight, t * t, t);
-            sum = vec8_madd(sum, gradient.slope, d);
-            squares = madd8(squares, gradient.size, gradient.size);
+            *end_pair++ = vec8_with(d, _mm256_sqrt_ps(r2));
+        }
+        for (const vec8 *pair = pairs; pair < end_pair; pair++) {
+            __m256 t = 1 - pair->w, size = t * t;
+            sum = vec8_madd(sum, size / pair->w, *pair);
+            squares = madd8(squares, size, size);
         }
         vec8 wall = walls(&job->model, p);
         if (has_contacts(job, i)) {
@@ -144,7 +144,7 @@ AVX2_INLINE void correct_range(const pbf_cpu_job *job, uint32_t first, uint32_t 
                 __m256 weight = poly6(r2), square = weight * weight;
                 pressure = madd8(pressure, repulsion * square, square);
             }
-            sum = vec8_madd(sum, pressure * spiky(r2).slope, d);
+            sum = vec8_madd(sum, pressure * spiky(r2), d);
         }
         vec8 moved = vec8_madd(vec8_madd(p, splat(-PBF_SPIKY), sum), at_most8(p.w, splat(0)),
                                walls(&job->model, p));
@@ -174,7 +174,7 @@ AVX2_INLINE void smooth_range(const pbf_cpu_job *job, uint32_t first, uint32_t e
             __m256 r2 = pair_square(d);
             pull = vec8_madd(pull, poly6(r2) / (v.w + other.w), relative);
             if (confined)
-                curl = vec8_madd(curl, spiky(r2).slope, vec8_cross(relative, d));
+                curl = vec8_madd(curl, spiky(r2), vec8_cross(relative, d));
         }
         vec8_store(&arrays.velocity[i],
                    vec8_madd(v, splat(2 * PBF_POLY6 * job->model.smoothing), pull));
@@ -199,7 +199,7 @@ static void confine(const pbf_cpu_job *job, uint32_t first, uint32_t end) {
         vec8 p = vec8_load(&arrays.field[i]), toward = vec8_zero();
         EACH_ROW (&arrays, i) {
             vec8 other = vec8_gather(arrays.field, row), d = vec8_sub(p, other);
-            toward = vec8_madd(toward, (p.w - other.w) * spiky(pair_square(d)).slope, d);
+            toward = vec8_madd(toward, (p.w - other.w) * spiky(pair_square(d)), d);
         }
         __m256 square = vec8_dot_plus(toward, toward,
                                       madd8(splat(PBF_TINY_SQUARE), PBF_EVEN_VORTICITY * p.w, p.w));
