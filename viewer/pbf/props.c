@@ -119,8 +119,9 @@ bool props_prepare(props *self, const render_job *job, failure *why) {
 void props_bind(const props *self, const render_job *job, GLuint program) {
     gl_set_texture(program, "props", 4, self->seen.texture);
     gl_set_texture(program, "eaves", 5, self->eaves.texture);
-    gl_set_vec2(program, "props_nudge", 0.25f / (float)job->out->width,
-                0.25f / (float)job->out->height);
+    float share = self->any ? 0.25f : 0;
+    gl_set_vec2(program, "props_nudge", share / (float)job->out->width,
+                share / (float)job->out->height);
 }
 
 void props_draw_over(const props *self, const render_job *job) {
