@@ -1,5 +1,5 @@
 # Each has a folder of the same name in viewer/, with the code that draws with it.
-shader_folders = ['pbf', 'spring', 'pool', 'smear']
+shader_folders = ['pbf', 'spring', 'pool', 'smear', 'strands']
 
 shader_sources = files(
   'common/blur.frag', 'common/box.vert', 'common/glass.frag', 'common/scene.glsl',
@@ -9,7 +9,7 @@ shader_sources = files(
   'pbf/bilateral.frag', 'pbf/depth.frag', 'pbf/eaves.frag', 'pbf/inspect.frag', 'pbf/liquid.glsl',
   'pbf/narrow_range.frag', 'pbf/normals.frag', 'pbf/prop.frag', 'pbf/prop.vert',
   'pbf/prop_shadow.frag', 'pbf/props.glsl', 'pbf/props_over.frag', 'pbf/shade.frag',
-  'pbf/spray.frag', 'pbf/spray.vert', 'pbf/sprite.vert', 'pbf/surface.glsl', 'pbf/table.glsl',
+  'pbf/spray.frag', 'pbf/spray.vert', 'pbf/sprite.vert', 'pbf/surface.glsl', 'common/table.glsl',
   'pbf/thickness.frag',
   'spring/bar.glsl', 'spring/drink.glsl', 'spring/room.frag', 'spring/things.glsl',
   'spring/trace.frag',
@@ -17,5 +17,8 @@ shader_sources = files(
   'pool/surface.frag', 'pool/trace.frag',
   'smear/maps.glsl', 'smear/matcap.frag', 'smear/paint.frag', 'smear/shade.frag',
   'smear/surface.frag',
+  'strands/backdrop.frag', 'strands/body.frag', 'strands/body.vert', 'strands/fibre.glsl',
+  'strands/nothing.frag', 'strands/opacity.frag', 'strands/proxy.vert', 'strands/shade.frag',
+  'strands/strand.frag', 'strands/strand.vert', 'strands/studio.glsl',
 )
 embed = find_program('embed.py')

@@ -14,6 +14,7 @@ SCENES = {
         "colliders": [{"shape": "sphere", "position": [0.1, 0, 0.1], "radius": 0.04}]}},
     "ripple": {"kind": "pool", "params": {"size": [0.3, 0.2], "grid": [33, 24], "model": "ripple"}},
     "smear": {"preset": "three-colours", "params": {"grid": [72, 56]}},
+    "strands": {"preset": "hair", "params": {"guides": 21, "points": 6}},
     "classic": {"preset": "foundation", "params": {"grid": [64, 64], "transport": "classic"}},
 }
 
@@ -27,20 +28,22 @@ def any_command(chance, kind):
     place = [middle + between(-0.03, 0.03), 0 if kind == "smear" else 0.03, middle + between(-0.03, 0.03)]
     flat = {"center": place[::2], "radius": 0.015}
     own = {
-        "pbf": [{"op": "set", "params": {"viscosity": between(0, 0.5), "substeps": chance.randint(1, 3)}},
-                {"op": "emitter", "name": "tap", "position": [0.4, 0.4, 0.15], "radius": 0.06,
-                 "velocity": [0, between(-2, 0), 0], "color": f"#{chance.getrandbits(24):06x}"},
+        "pbf": [{"op": "set", "params": {"viscosity": between(0, 0.5), "substeps": chance.randint(1, 3)}}, {
+            "op": "emitter", "name": "tap", "position": [0.4, 0.4, 0.15], "radius": 0.06, "velocity":
+            [0, between(-2, 0), 0], "color": f"#{chance.getrandbits(24):06x}"},
                 {"op": "drain", "name": "hole", "min": [0, 0, 0], "max": [0.1, between(0.01, 0.1), 0.1]},
-                {"op": "collider", "name": "cup", "position": [between(0.1, 0.2), 0.05, 0.15]},
-                {"op": "collider", "name": "crate", "shape": "box", "size": [0.1] * 3, "density": 600,
-                 "position": [0.45, 0.3, 0.15]},
-                {"op": "remove", "name": chance.choice(["hole", "tap", "crate"])}],
-        "spring": [{"op": "pour", "color": f"#{chance.getrandbits(24):06x}", "volume": 2e-6, "seconds": 0.2},
-                   {"op": "ice", "name": chance.choice("ab"), "size": 0.012}, {"op": "shake", "seconds": 0.2},
-                   {"op": "remove", "name": "a"}],
+                {"op": "collider", "name": "cup", "position": [between(0.1, 0.2), 0.05, 0.15]}, {
+                    "op": "collider", "name": "crate", "shape": "box", "size": [0.1] * 3, "density": 600,
+                    "position": [0.45, 0.3,
+                                 0.15]}, {"op": "remove", "name": chance.choice(["hole", "tap", "crate"])}],
+        "spring": [{"op": "pour", "color": f"#{chance.getrandbits(24):06x}", "volume": 2e-6, "seconds":
+                    0.2}, {"op": "ice", "name": chance.choice("ab"), "size": 0.012},
+                   {"op": "shake", "seconds": 0.2}, {"op": "remove", "name": "a"}],
         "pool": [{"op": "drop", "amount": 0.005} | flat, {"op": "set", "params": {"rain": between(0, 50)}}],
-        "smear": [{"op": "dab", "color": "#102030"} | flat],
-    }[kind]
+        "strands":
+        [{"op": "move", "position": place, "rotation": [0, between(-1, 1), 0, 1], "teleport": at_once}
+         for at_once in (False, False, True)] + [{"op": "set", "params": {"bend": between(0, 1)}}],
+        "smear": [{"op": "dab", "color": "#102030"} | flat], }[kind]
     pointers = [{"op": "pointer", "name": chance.choice(["p", "p", "é"]), "position": place, "radius": 0.012}]
     tilt = {"op": "set", "params": {"gravity": [between(-2, 2), -9.81, between(-2, 2)]}}
     return chance.choice(own + 5 * pointers + [tilt, {"op": "remove", "name": "p"}])

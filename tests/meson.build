@@ -2,11 +2,12 @@
 scenes_dep = declare_dependency(sources: files('scenes.c', 'worlds.c'), include_directories: '.')
 paths_sources = files(
   'paths/batches.c', 'paths/glasses.c', 'paths/heightmaps.c', 'paths/main.c', 'paths/stages.c',
-  'paths/tanks.c', 'paths/ticks.c',
+  'paths/strands.c', 'paths/tanks.c', 'paths/ticks.c',
 )
 compare_paths = executable('compare-paths', paths_sources, dependencies: [scenes_dep, sim_dep])
 bench_program = executable('decant-bench',
-  'bench/glasses.c', 'bench/heightmaps.c', 'bench/main.c', 'bench/particles.c', 'bench/table.c',
+  'bench/glasses.c', 'bench/heightmaps.c', 'bench/main.c', 'bench/particles.c',
+  'bench/strands.c', 'bench/table.c',
   dependencies: [scenes_dep, sim_dep],
 )
 

@@ -107,6 +107,18 @@ smear_params scene_cream(int nx, int nz, int colors) {
     return params;
 }
 
+strands_params scene_strands(strands_style groom, int guides, int points) {
+    strands_params params;
+    kind_fill_defaults(&STRANDS_KIND.params, &params);
+    params.groom = groom;
+    params.guides = guides;
+    params.points = points;
+    params.wind[0] = 3;
+    failure why;
+    must(STRANDS_KIND.complete(&params, 0, &why), &why);
+    return params;
+}
+
 sim_state *scene_start(sim_context *context, const sim_solver *solver, void *params) {
     const kind_record *record = &solver->kind->params;
     kind_given derived = (kind_given)1 << (kind_find_key(record, "precision") - record->keys);

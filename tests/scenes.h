@@ -5,6 +5,7 @@
 #include "sim/pool/solver.h"
 #include "sim/smear/solver.h"
 #include "sim/spring/solver.h"
+#include "sim/strands/solver.h"
 
 /* Stops with the failure's message unless `ok`. */
 void must(bool ok, const failure *why);
@@ -35,10 +36,13 @@ pool_params scene_pool(int nx, int nz, pool_water_model model);
 /* 0.2 m along x, with square cells, and up to three colours in blobs round the middle. */
 smear_params scene_cream(int nx, int nz, int colors);
 
+/* In a gusty wind. */
+strands_params scene_strands(strands_style groom, int guides, int points);
+
 /* Completes the parameters of any kind, deriving only `precision`. */
 sim_state *scene_start(sim_context *context, const sim_solver *solver, void *params);
 
-/* The only op of pool, or of smear. */
+/* The kind's first op. */
 void scene_touch(sim_context *context, sim_state *map, const void *arguments);
 
 /* Moves a finger round the middle of a pool or a smear, once a second. */

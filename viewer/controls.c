@@ -46,8 +46,8 @@ static const shot *shown(const controls *self) {
 }
 
 void controls_button(controls *self, int button, bool pressed) {
+    controls_flush(self);
     if (self->drag == DRAG_STIR) {
-        controls_flush(self);
         live_send(self->from.session,
                   "{\"op\": \"remove\", \"name\": \"mouse\", \"id\": \"may fail\"}");
     }
@@ -56,14 +56,17 @@ void controls_button(controls *self, int button, bool pressed) {
         self->drag = DRAG_SEEK;
         controls_move(self, self->cursor);
     }
-    if (pressed && button == GLFW_MOUSE_BUTTON_LEFT && self->from.session && shown(self) &&
-        self->paint->renderer->pick(shown(self), camera_ray(&self->paint->camera, self->cursor),
-                                    &self->anchor, &self->radius)) {
+    if (!pressed || button != GLFW_MOUSE_BUTTON_LEFT || !self->from.session || !shown(self))
+        return;
+    const renderer *kind = self->paint->renderer;
+    ray line = camera_ray(&self->paint->camera, self->cursor);
+    if (kind->grab && kind->grab(shown(self), line, &self->anchor))
+        self->drag = DRAG_CARRY;
+    else if (kind->pick(shown(self), line, &self->anchor, &self->radius))
         self->drag = DRAG_STIR;
-        self->grabbed = self->cursor;
-        self->pointer_moved = true;
-        controls_flush(self);
-    }
+    self->grabbed = self->cursor;
+    self->pointer_moved = true;
+    controls_flush(self);
 }
 
 void controls_move(controls *self, vec2s cursor) {
@@ -91,15 +94,20 @@ static vec3s in_plane(const controls *self, vec2s screen) {
 }
 
 void controls_flush(controls *self) {
-    if (self->drag != DRAG_STIR || !self->pointer_moved || !shown(self))
+    if ((self->drag != DRAG_STIR && self->drag != DRAG_CARRY) || !self->pointer_moved ||
+        !shown(self))
         return;
     self->pointer_moved = false;
     vec3s moved = glms_vec3_sub(in_plane(self, self->cursor), in_plane(self, self->grabbed));
     vec3s at = glms_vec3_add(self->anchor, moved);
-    live_send(
-        self->from.session,
-        "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], \"radius\": %g}",
-        at.x, at.y, at.z, self->radius);
+    if (self->drag == DRAG_CARRY)
+        live_send(self->from.session, "{\"op\": \"move\", \"position\": [%g, %g, %g]}", at.x, at.y,
+                  at.z);
+    else
+        live_send(self->from.session,
+                  "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], "
+                  "\"radius\": %g}",
+                  at.x, at.y, at.z, self->radius);
 }
 
 void controls_scroll(controls *self, float notches) {

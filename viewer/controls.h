@@ -21,7 +21,7 @@ typedef struct {
     orbit home;
     bool overlay, help, fullscreen, quit;
 
-    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR, DRAG_SEEK } drag;
+    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR, DRAG_CARRY, DRAG_SEEK } drag;
     vec2s cursor;  /* from 0 to 1, with y down */
     vec2s grabbed; /* the cursor when the stir began */
     vec3s anchor;  /* the pointer then; it follows the cursor in a plane */

@@ -61,6 +61,11 @@ GLuint gl_texture(GLenum format, int width, int height, const void *texels) {
     bool exact = format == GL_RG32F || format == GL_RGBA32F;
     GLenum channels = format == GL_R8 ? GL_RED : format == GL_RG32F ? GL_RG : GL_RGBA;
     GLenum type = exact || format == GL_RGBA16F ? GL_FLOAT : GL_UNSIGNED_BYTE;
+    if (format == GL_DEPTH_COMPONENT24) {
+        exact = true;
+        channels = GL_DEPTH_COMPONENT;
+        type = GL_UNSIGNED_INT;
+    }
     GLuint texture = 0;
     glGenTextures(1, &texture);
     glBindTexture(GL_TEXTURE_2D, texture);
@@ -106,11 +111,9 @@ bool gl_target_fit(gl_target *target, GLenum format, bool with_depth, int width,
     glBindFramebuffer(GL_FRAMEBUFFER, target->framebuffer);
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, target->texture, 0);
     if (with_depth) {
-        glGenRenderbuffers(1, &target->depth);
-        glBindRenderbuffer(GL_RENDERBUFFER, target->depth);
-        glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH_COMPONENT24, width, height);
-        glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER,
-                                  target->depth);
+        target->depth = gl_texture(GL_DEPTH_COMPONENT24, width, height, NULL);
+        glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D, target->depth,
+                               0);
     }
     if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE)
         return true;
@@ -122,7 +125,7 @@ bool gl_target_fit(gl_target *target, GLenum format, bool with_depth, int width,
 void gl_target_free(gl_target *target) {
     glDeleteFramebuffers(1, &target->framebuffer);
     glDeleteTextures(1, &target->texture);
-    glDeleteRenderbuffers(1, &target->depth);
+    glDeleteTextures(1, &target->depth);
     *target = (gl_target){0};
 }
 
@@ -162,7 +165,8 @@ void gl_blend(gl_blending blending) {
         return;
     }
     glEnable(GL_BLEND);
-    glBlendFunc(GL_ONE, blending == BLEND_ADD ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA);
+    GLenum kept = blending == BLEND_ADD ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA;
+    glBlendFuncSeparate(GL_ONE, blending == BLEND_ALPHA_OVER ? GL_ZERO : kept, GL_ONE, kept);
 }
 
 bool gl_check(const char *doing, failure *why) {

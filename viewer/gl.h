@@ -33,7 +33,7 @@ void gl_table_free(gl_table *table);
 
 /* Something to draw into. Start from `(gl_target){0}`; with only a size it is the window. */
 typedef struct {
-    GLuint framebuffer, texture, depth;
+    GLuint framebuffer, texture, depth; /* the last is a texture too, or 0 */
     int width, height;
 } gl_target;
 
@@ -54,7 +54,8 @@ void gl_draw_screen(void);
 /* For common/box.vert: the far faces, which cover the box from inside it too. */
 void gl_draw_box(void);
 
-typedef enum { BLEND_NONE, BLEND_ADD, BLEND_OVER } gl_blending;
+/* The last replaces the colour, and lays only the alpha over. */
+typedef enum { BLEND_NONE, BLEND_ADD, BLEND_OVER, BLEND_ALPHA_OVER } gl_blending;
 void gl_blend(gl_blending blending);
 
 /* Whether every call since the last check succeeded. */

@@ -47,9 +47,12 @@ typedef struct {
     const renderer_key *keys; /* NULL if it has none */
     orbit view;               /* where the camera starts */
     bool flat;                /* a drag stays level, instead of facing the camera */
+    /* Whether a drag on this ray sends `move` instead, and from which position. May be NULL. */
+    bool (*grab)(const shot *frame, ray line, vec3s *position);
 } renderer;
 
 /* Ends with NULL. */
 extern const renderer *const RENDERERS[];
 
-extern const renderer PBF_RENDERER, SPRING_RENDERER, POOL_RENDERER, SMEAR_RENDERER;
+extern const renderer PBF_RENDERER, SPRING_RENDERER, POOL_RENDERER, SMEAR_RENDERER,
+    STRANDS_RENDERER;

@@ -82,6 +82,18 @@ decant_array shot_array(const shot *self, const char *name, size_t columns) {
     return array.columns == columns ? array : (decant_array){0};
 }
 
+bool shot_mesh_changes(buffer *last, decant_array vertices, decant_array triangles) {
+    size_t first = vertices.rows * sizeof(float[3]), second = triangles.rows * sizeof(float[3]);
+    if (last->size == first + second && !memcmp(last->data, vertices.values, first) &&
+        !memcmp(last->data + first, triangles.values, second))
+        return false;
+    /* With no memory for the copy, the next call only sees a change again. */
+    buffer_clear(last);
+    buffer_append(last, vertices.values, first);
+    buffer_append(last, triangles.values, second);
+    return true;
+}
+
 void shot_free(shot *self) {
     buffer_free(&self->values);
     *self = (shot){0};

@@ -39,4 +39,7 @@ static inline vec3s shot_vector(decant_array array, size_t row) {
     return (vec3s){{values[0], values[1], values[2]}};
 }
 
+/* Whether the two arrays differ from those that `last` holds, which then takes them. */
+bool shot_mesh_changes(buffer *last, decant_array vertices, decant_array triangles);
+
 void shot_free(shot *self);

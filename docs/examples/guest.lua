@@ -2,10 +2,10 @@
 -- Usage: decant load guest.lua PRESET --clients N
 local session = decant.create{preset = assert(arg[1], "name a preset")}
 local info = session:info()
-local size = info.params.size or {info.params.radius, info.params.radius}
+local size = info.params.size or {info.params.radius or 0.6}
 local width, depth = size[1], size[#size]
-local middle = info.kind == "spring" and 0 or 0.5
-local height = ({pbf = 0.1, spring = 0.05, pool = info.params.depth, smear = 0})[info.kind]
+local middle = info.params.size and 0.5 or 0
+local height = ({pbf = 0.1, spring = 0.05, pool = info.params.depth})[info.kind] or 0
 
 session:subscribe()
 local phase = math.random() * 2 * math.pi

@@ -26,7 +26,7 @@ typedef struct {
 /* Each returns the exit status. */
 typedef int cli_verb(const cli_call *call);
 cli_verb cli_list, cli_info, cli_new, cli_send, cli_remove, cli_help, cli_record, cli_export;
-cli_verb cli_run, cli_load, cli_save, cli_restore, cli_guest, cli_mesh;
+cli_verb cli_run, cli_load, cli_save, cli_restore, cli_guest, cli_mesh, cli_groom;
 
 /* Says that a session is there, and takes its INFO; with NULL it only fails. Returns the status. */
 int cli_report_session(const cli_call *call, json_t *info);

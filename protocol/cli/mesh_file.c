@@ -22,18 +22,24 @@ static const int NOT_GEOMETRY = aiComponent_NORMALS | aiComponent_TANGENTS_AND_B
                                 aiComponent_BONEWEIGHTS | aiComponent_ANIMATIONS |
                                 aiComponent_LIGHTS | aiComponent_CAMERAS;
 
-/* assimp skips a line that starts with a byte order mark or a blank, which moves every index by
- * one. */
+/* assimp skips a line that starts with a byte order mark or a blank, and a vertex with a number
+ * such as
+ * ".5". Either moves every later index by one. */
 static void tidy_obj(buffer *text) {
-    size_t kept = 0;
+    buffer tidy = {0};
+    uint8_t last = '\n';
     for (size_t i = 0; i < text->size; i++) {
-        uint8_t byte = text->data[i] == '\r' ? '\n' : text->data[i];
-        bool starts_line = !kept || text->data[kept - 1] == '\n';
-        if (!starts_line || (byte != ' ' && byte != '\t' && byte != '\n'))
-            text->data[kept++] = byte;
+        uint8_t byte = text->data[i] == '\r' ? '\n' : text->data[i] == '\t' ? ' ' : text->data[i];
+        if (last == '\n' && (byte == ' ' || byte == '\n'))
+            continue;
+        if (last == ' ' && byte == '.')
+            buffer_append(&tidy, "0", 1);
+        buffer_append(&tidy, &byte, 1);
+        last = byte;
     }
-    text->size = kept;
-    buffer_append(text, "\n", 1);
+    buffer_append(&tidy, "\n", 1);
+    buffer_free(text);
+    *text = tidy;
 }
 
 static const struct aiScene *import(const char *path, buffer *bytes,
@@ -46,6 +52,8 @@ static const struct aiScene *import(const char *path, buffer *bytes,
         memmove(bytes->data, bytes->data + 3, bytes->size -= 3);
     if (is_obj)
         tidy_obj(bytes);
+    if (bytes->failed)
+        return NULL;
     return aiImportFileFromMemoryWithProperties((const char *)bytes->data, (unsigned)bytes->size,
                                                 STEPS,
                                                 is_obj   ? "obj"
@@ -63,10 +71,11 @@ static bool add_part(const char *path, const struct aiMesh *part, mesh_file *mes
         buffer_append(&mesh->vertices, at, sizeof at);
     }
     for (const struct aiFace *face = part->mFaces; face < part->mFaces + part->mNumFaces; face++)
-        for (unsigned k = 0; face->mNumIndices == 3 && k < 3; k++)
-            buffer_append(&mesh->triangles, &(uint32_t){first + face->mIndices[k]},
-                          sizeof(uint32_t));
-    return !(mesh->vertices.failed || mesh->triangles.failed) || failure_no_memory(why);
+        for (unsigned k = 0; face->mNumIndices > 1 && k < face->mNumIndices; k++)
+            buffer_append(face->mNumIndices == 2 ? &mesh->segments : &mesh->triangles,
+                          &(uint32_t){first + face->mIndices[k]}, sizeof(uint32_t));
+    return !(mesh->vertices.failed || mesh->triangles.failed || mesh->segments.failed) ||
+           failure_no_memory(why);
 }
 
 bool mesh_file_read(const char *path, mesh_file *mesh, failure *why) {
@@ -81,6 +90,8 @@ bool mesh_file_read(const char *path, mesh_file *mesh, failure *why) {
     if (ok)
         aiSetImportPropertyInteger(settings, AI_CONFIG_PP_RVC_FLAGS, NOT_GEOMETRY);
     const struct aiScene *scene = ok ? import(path, &bytes, settings) : NULL;
+    if (ok && bytes.failed)
+        ok = failure_no_memory(why);
     if (ok && !scene)
         ok = FAIL(why, FAILURE_INVALID,
                   "%.200s is no OBJ, STL, PLY or glTF that can be read: %.200s", path,
@@ -97,4 +108,31 @@ bool mesh_file_read(const char *path, mesh_file *mesh, failure *why) {
 void mesh_file_free(mesh_file *mesh) {
     buffer_free(&mesh->vertices);
     buffer_free(&mesh->triangles);
+    buffer_free(&mesh->segments);
+}
+
+mesh_bounds mesh_bounds_of(const mesh_file *mesh, size_t first, size_t end) {
+    const float *vertices = (const float *)(const void *)mesh->vertices.data;
+    const uint32_t *corners = (const uint32_t *)(const void *)mesh->triangles.data;
+    mesh_bounds box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    for (size_t i = first; i < end; i++) {
+        for (int axis = 0; axis < 3; axis++) {
+            box.low[axis] = fmin(box.low[axis], vertices[3 * (size_t)corners[i] + axis]);
+            box.high[axis] = fmax(box.high[axis], vertices[3 * (size_t)corners[i] + axis]);
+        }
+    }
+    return box;
+}
+
+double mesh_longest_side(mesh_bounds box) {
+    return fmax(box.high[0] - box.low[0], fmax(box.high[1] - box.low[1], box.high[2] - box.low[2]));
+}
+
+void mesh_resize(mesh_file *mesh, double scale, double fit) {
+    mesh_bounds box = mesh_bounds_of(mesh, 0, mesh_corner_count(mesh));
+    float *values = (float *)(void *)mesh->vertices.data;
+    scale = fit > 0 && mesh_longest_side(box) > 0 ? fit / mesh_longest_side(box) : scale;
+    for (size_t i = 0; i < mesh->vertices.size / sizeof *values; i++)
+        values[i] =
+            (float)(scale * (values[i] - (fit > 0 ? (box.low[i % 3] + box.high[i % 3]) / 2 : 0)));
 }

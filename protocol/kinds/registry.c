@@ -3,14 +3,12 @@
 #include "kinds/pool.h"
 #include "kinds/smear.h"
 #include "kinds/spring.h"
+#include "kinds/strands.h"
 
 #include <string.h>
 
 const kind_table *const KINDS[] = {
-    &PBF_KIND,
-    &SPRING_KIND,
-    &POOL_KIND,
-    &SMEAR_KIND,
+    &PBF_KIND, &SPRING_KIND, &POOL_KIND, &SMEAR_KIND, &STRANDS_KIND,
 };
 const size_t KIND_COUNT = COUNT_OF(KINDS);
 

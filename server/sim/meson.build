@@ -8,9 +8,13 @@ sim_sources = files(
   'pbf/model.c', 'pbf/objects.c', 'pbf/ops.c', 'pbf/output.c', 'pbf/solver.c', 'pbf/start.c',
   'spring/archive.c', 'spring/cpu.c', 'spring/drink.c', 'spring/grid.c', 'spring/model.c',
   'spring/ops.c', 'spring/output.c', 'spring/solver.c',
+  'strands/archive.c', 'strands/cpu.c', 'strands/groom.c', 'strands/groom_builtin.c',
+  'strands/groom_upload.c', 'strands/model.c', 'strands/ops.c', 'strands/output.c',
+  'strands/solver.c',
 )
 avx2_sources = files(
   'pbf/avx2.c', 'pbf/avx2_neighbours.c', 'pool/avx2.c', 'smear/avx2.c', 'spring/avx2.c',
+  'strands/avx2.c',
 )
 cuda_sources = {
   'queue': files('cuda/queue.cu'),
@@ -19,6 +23,7 @@ cuda_sources = {
   'pool': files('pool/cuda.cu'),
   'smear': files('smear/cuda.cu'),
   'spring': files('spring/cuda.cu'),
+  'strands': files('strands/cuda.cu'),
 }
 
 sim_base_dep = declare_dependency(

@@ -22,6 +22,10 @@ SIM_INLINE vec vec_make(float x, float y, float z, float w) {
     return result;
 }
 
+SIM_INLINE vec vec_from(const double v[3], double scale) {
+    return vec_make((float)(v[0] * scale), (float)(v[1] * scale), (float)(v[2] * scale), 0);
+}
+
 SIM_INLINE vec vec_with(vec a, float w) {
     return vec_make(a.x, a.y, a.z, w);
 }
@@ -55,6 +59,10 @@ SIM_INLINE vec vec_rotate(vec q, vec v) {
 
 SIM_INLINE vec vec_unrotate(vec q, vec v) {
     return vec_rotate(vec_with(q, -q.w), v);
+}
+
+SIM_INLINE vec quaternion_product(vec a, vec b) {
+    return vec_with(vec_madd(vec_madd(vec_cross(a, b), a.w, b), b.w, a), a.w * b.w - vec_dot(a, b));
 }
 
 /* These three let a NaN in `a` through, so that a broken state is noticed rather than hidden. */
@@ -92,6 +100,11 @@ SIM_INLINE float sim_inverse_root(float a) {
 #else
     return 1 / sqrtf(a);
 #endif
+}
+
+/* The zero vector stays zero. */
+SIM_INLINE vec vec_unit(vec a) {
+    return vec_scale(a, sim_inverse_root(vec_dot(a, a) + 1e-30f));
 }
 
 /* a + s b with two roundings on every back end, for values that choose a cell. */

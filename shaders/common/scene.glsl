@@ -35,6 +35,11 @@ vec2 under_sun(vec3 at) {
     return (at.xz - sun.xz * (at.y - low.y) / sun.y - shaded.xy) / shaded.zw;
 }
 
+// A box as a strip of 14 vertices, wound counter-clockwise from outside.
+vec3 box_corner(int vertex) {
+    return vec3((ivec3(0x287a, 0x02af, 0x31e3) >> vertex) & 1);
+}
+
 vec4 project(vec3 in_view) {
     float z = (-in_view.z * (lens.w + lens.z) - 2.0 * lens.w * lens.z) / (lens.w - lens.z);
     return vec4(in_view.xy / lens.xy, z, -in_view.z);

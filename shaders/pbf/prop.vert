@@ -1,6 +1,6 @@
 // A mesh from the table; or any other shape, as a box that is widened by a disc and then by a ball.
 #include "common/scene.glsl"
-#include "pbf/table.glsl"
+#include "common/table.glsl"
 
 uniform vec4 prop[4]; // the place, and 1 for a mesh; the rotation; half sides and the ball; the disc
 uniform float from_sun;

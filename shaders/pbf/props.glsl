@@ -1,5 +1,5 @@
 // Reads the colliders and nozzles, which are drawn first and at a higher resolution.
-#include "pbf/table.glsl"
+#include "common/table.glsl"
 
 uniform sampler2D props;  // r: view depth, 0 where there is none; g: the root of half the light
 uniform sampler2D eaves;  // r: how high over the floor the sun meets the first of them

@@ -1,7 +1,7 @@
 // A particle that flies alone becomes a few droplets, which keep their places around it.
 #include "common/noise.glsl"
 #include "pbf/liquid.glsl"
-#include "pbf/table.glsl"
+#include "common/table.glsl"
 
 uniform float spacing;
 uniform float pixel; // its size at depth 1

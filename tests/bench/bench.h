@@ -40,3 +40,4 @@ void bench_stream(sim_context *context, sim_state *state, void (*stir)(sim_state
 void bench_particles(const bench *self);
 void bench_glasses(const bench *self);
 void bench_heightmaps(const bench *self);
+void bench_strands(const bench *self);

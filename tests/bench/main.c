@@ -11,8 +11,10 @@
 static const struct {
     const char *name;
     void (*run)(const bench *self);
-} GROUPS[] = {
-    {"pbf", bench_particles}, {"spring", bench_glasses}, {"heightmaps", bench_heightmaps}};
+} GROUPS[] = {{"pbf", bench_particles},
+              {"spring", bench_glasses},
+              {"heightmaps", bench_heightmaps},
+              {"strands", bench_strands}};
 
 static void add_column(bench *self, sim_path path, int threads) {
     snprintf(self->columns[self->count].name, sizeof self->columns[0].name,

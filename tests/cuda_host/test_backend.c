@@ -100,6 +100,8 @@ TEST(any_allocation_may_fail_and_nothing_leaks) {
     fail_each_allocation(&PBF_SOLVER, &particles);
     fail_each_allocation(&POOL_SOLVER, &water);
     fail_each_allocation(&SMEAR_SOLVER, &cream);
+    strands_params hair = scene_strands(STRANDS_HAIR, 9, 4);
+    fail_each_allocation(&STRANDS_SOLVER, &hair);
 }
 
 static sim_state *run_glass(sim_context *context, int model) {

@@ -81,6 +81,7 @@ int main(int count, char **words) {
     compare_stages(portable, other);
     compare_ticks(portable, other);
     compare_tanks(portable, other);
+    compare_strands(portable, other);
     compare_glasses(portable, other);
     compare_heightmaps(portable, other);
     sim_context_destroy(portable);

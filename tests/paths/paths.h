@@ -28,5 +28,6 @@ void compare_whole_ticks(sim_context *portable, sim_context *other, const batch_
 void compare_stages(sim_context *portable, sim_context *other);
 void compare_ticks(sim_context *portable, sim_context *other);
 void compare_tanks(sim_context *portable, sim_context *other);
+void compare_strands(sim_context *portable, sim_context *other);
 void compare_glasses(sim_context *portable, sim_context *other);
 void compare_heightmaps(sim_context *portable, sim_context *other);

@@ -7,6 +7,7 @@ python_tests += {
   'service/test_heightmaps.py': [],
   'service/test_flow.py': [],
   'service/test_solids.py': [],
+  'service/test_strands.py': [],
   'service/test_rates.py': 'threaded',
   'service/test_lanes.py': 'threaded',
   'service/test_process.py': [],

@@ -35,7 +35,7 @@ def test_a_copy_goes_on_bit_for_bit(server, scene):
 @pytest.mark.parametrize("scene", SCENES)
 def test_it_goes_on_closely_on_another_code_path(server, scene):
     first = keep_busy(server.define("a", **SCENES[scene]), random.Random(1), 20).step(15)
-    field = "position" if SCENES[scene].get("kind") == "pbf" else "height"
+    field = "position" if scene in ("pbf", "world", "strands") else "height"
     with Server("--no-avx2") as other:
         moved = other.restore("a", first.snapshot())
         assert np.allclose(moved.step(2).field(field), first.step(2).field(field), rtol=0, atol=1e-4)

@@ -94,7 +94,8 @@ def test_liquid_and_solids_hide_each_other(server, shoot):
 def test_a_lone_particle_is_spray_and_a_thin_sheet_stays_whole(server, shoot, tmp_path):
     Image.new("RGB", (8, 8), (128, 128, 128)).save(tmp_path / "grey.png")
     view = ["--camera", "0,0,0.7", "--background", tmp_path / "grey.png"]
-    drop, sheet = (server.create(name, **POOL, blocks=[{"min": [0.38, 0.23, 0.28], "max": high, "color": "#ff2010"}])
+    drop, sheet = (server.create(name, **POOL,
+                                 blocks=[{"min": [0.38, 0.23, 0.28], "max": high, "color": "#ff2010"}])
                    for name, high in [("drop", [0.42, 0.27, 0.32]), ("sheet", [0.58, 0.39, 0.32])])
     assert share_of(shoot(drop, *view), 0) > 0 and not shoot(drop, *view, "--show", "depth").any()
     inside = shoot(sheet, *view)[28:76, 160:224]
@@ -188,6 +189,18 @@ def test_cream_takes_each_finish_or_a_matcap_and_shows_no_steps(server, shoot, t
     assert abs(np.diff(matte[90, 135:185], 2, axis=0)).max() <= 3
     Image.new("RGB", (8, 8), (0, 0, 230)).save(tmp_path / "ball.png")
     assert middle(shoot(session, "--matcap", tmp_path / "ball.png"))[..., :2].max() < 10
+
+
+def test_hair_has_its_colour_a_glow_from_behind_and_a_shadow(server, shoot):
+    hair = server.define("a", preset="hair", params={"guides": 128, "color": "#2050e0"}).step(30)
+    behind = ["--camera", "180,10,0"]
+    front, back, cheap, shadow = (shoot(hair, *behind, "--show", name)
+                                  for name in ("shaded", "back-lit", "kajiya-kay", "shadow"))
+    assert share_of(front[60:130, 140:180], 2) > 0.5 and changed(front, cheap) > 0.01
+    assert back[60:90, 150:170].mean() < 0.6 * front[60:90, 150:170].mean() and back.max() > 220
+    assert np.ptp(shadow[40:140, 135:185, 0]) > 150
+    hair.send("set", params={"color": "#e03010"})
+    assert share_of(shoot(hair, *behind)[60:130, 140:180], 0) > 0.5
 
 
 def test_a_recording_shows_what_was_live_also_when_cut_short(session, shoot, tmp_path):

@@ -176,6 +176,25 @@ def test_cream_takes_a_finger_and_dabs_in_a_chosen_colour(display, server):
         view.do("mouseup", 1)
 
 
+def test_fur_is_combed_carried_and_restyled(display, server):
+    fur = server.define("a", preset="fur", params={"guides": 64, "points": 4})
+    before = fur.info()["params"]
+    with window(display, fur) as view:
+        view.settled()
+        for key, name in ("w", "wind"), ("k", "color"), ("u", "roughness"):
+            view.press(key)
+            wait_until(lambda: fur.info()["params"][name] != before[name])
+        view.move(WIDTH // 2 + HEIGHT // 5, HEIGHT // 2)
+        view.do("mousedown", 1)
+        wait_until(lambda: len(decode(fur.watch().frames(1), "pointers")[0]))
+        view.do("mouseup", 1)
+        view.move(WIDTH // 2, HEIGHT // 2 - 10)
+        view.do("mousedown", 1)
+        view.move(WIDTH // 2, HEIGHT // 4)
+        wait_until(lambda: fur.step().field()[:, 0, 1].mean() > 0.03)
+        view.do("mouseup", 1)
+
+
 def test_a_recording_plays_pauses_and_seeks(display, session, tmp_path):
     with started("record", session.url, "--frames", 91, "-o", tmp_path / "a.decant") as recorder:
         assert recorder.stderr.readline().startswith("recording")

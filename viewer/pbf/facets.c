@@ -1,7 +1,6 @@
 #include "pbf/facets.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The cosine of the sharpest bend that is still shaded as round. */
 static const float CREASE = 0.65f;
@@ -59,21 +58,13 @@ static void list_corners(surface *mesh, buffer *out) {
 
 bool facets_upload(facets *self, const shot *frame, failure *why) {
     surface mesh = {shot_array(frame, "vertices", 3), shot_array(frame, "triangles", 3)};
-    size_t vertex_bytes = mesh.vertices.rows * sizeof(float[3]),
-           triangle_bytes = mesh.triangles.rows * sizeof(float[3]);
-    self->count = vertex_bytes ? mesh.triangles.rows : 0;
-    if (!self->count ||
-        (self->source.size == vertex_bytes + triangle_bytes &&
-         !memcmp(self->source.data, mesh.vertices.values, vertex_bytes) &&
-         !memcmp(self->source.data + vertex_bytes, mesh.triangles.values, triangle_bytes)))
+    self->count = mesh.vertices.rows ? mesh.triangles.rows : 0;
+    if (!self->count || !shot_mesh_changes(&self->source, mesh.vertices, mesh.triangles))
         return true;
-    buffer_clear(&self->source);
     buffer_clear(&self->corners.texels);
     mesh.normals = calloc(self->count, sizeof *mesh.normals);
     mesh.first = calloc(mesh.vertices.rows + 3 * self->count, sizeof *mesh.first);
-    bool ok = mesh.normals && mesh.first &&
-              buffer_append(&self->source, mesh.vertices.values, vertex_bytes) &&
-              buffer_append(&self->source, mesh.triangles.values, triangle_bytes);
+    bool ok = mesh.normals && mesh.first;
     if (ok) {
         mesh.next = mesh.first + mesh.vertices.rows;
         list_corners(&mesh, &self->corners.texels);

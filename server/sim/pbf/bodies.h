@@ -29,10 +29,6 @@ enum { BODY_ITERATIONS = 8, BODY_CAPSULE_PROBES = 9, BODY_BOX_PROBES = 27 };
  * resistance. */
 #define BODY_RESISTANCE 0.03f
 
-SIM_INLINE vec quaternion_product(vec a, vec b) {
-    return vec_with(vec_madd(vec_madd(vec_cross(a, b), a.w, b), b.w, a), a.w * b.w - vec_dot(a, b));
-}
-
 SIM_INLINE vec quaternion_mix(vec a, float s, vec b, float t) {
     vec sum = vec_with(vec_madd(vec_scale(a, s), t, b), s * a.w + t * b.w);
     float scale = 1 / sqrtf(vec_dot(sum, sum) + sum.w * sum.w);

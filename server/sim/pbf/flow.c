@@ -30,11 +30,11 @@ static pbf_birth birth_from(const pbf_state *state, const pbf_tap *tap, double a
     double unit = pbf_unit(params), places = fmax(round(area_of(params, emitter)), 1),
            place = fmod((double)tap->born, places);
     double away = places > 1 ? emitter->radius / unit * sqrt((place + 0.5) / places) : 0;
-    vec way = pbf_scaled(emitter->velocity, 1 / speed_of(emitter));
+    vec way = vec_from(emitter->velocity, 1 / speed_of(emitter));
     vec across = vec_cross(way, fabsf(way.y) < 0.9f ? vec_make(0, 1, 0, 0) : vec_make(0, 0, 1, 0));
     across = vec_scale(across, sim_inverse_root(vec_dot(across, across)));
-    vec velocity = pbf_scaled(emitter->velocity, 1 / unit);
-    vec p = vec_madd(pbf_scaled(emitter->position, 1 / unit), (float)age, velocity);
+    vec velocity = vec_from(emitter->velocity, 1 / unit);
+    vec p = vec_madd(vec_from(emitter->position, 1 / unit), (float)age, velocity);
     /* A single file would stand on itself. */
     float jitter = 0.02f * (sim_random((uint64_t)params->common.seed, (uint64_t)tap->born) - 0.5f);
     double angle = GOLDEN_ANGLE * (places > 1 ? place : (double)(tap->born % 1000));

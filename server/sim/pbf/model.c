@@ -45,8 +45,8 @@ void pbf_refresh_model(pbf_state *state) {
            passes = fmax(ceil(smoothing), 1);
     bool mixes = state->color < 0 && state->ticks % MIXING_TICKS == 0;
     state->model = (pbf_model){
-        .size = pbf_scaled(params->size, 1 / unit),
-        .gravity_kick = pbf_scaled(params->common.gravity, dt / unit),
+        .size = vec_from(params->size, 1 / unit),
+        .gravity_kick = vec_from(params->common.gravity, dt / unit),
         .count = state->count,
         .room = (uint32_t)params->max_particles,
         .cells_x = (uint32_t)ceil(params->size[0] / unit) + 2,
@@ -100,7 +100,7 @@ void pbf_write_drains(const pbf_state *state, pbf_box *drains) {
             if (drain.min[axis] <= far && drain.max[axis] >= far)
                 drain.min[axis] = fmin(drain.min[axis], far - spacing);
         }
-        drains[k] = (pbf_box){pbf_scaled(drain.min, 1 / pbf_unit(params)),
-                              pbf_scaled(drain.max, 1 / pbf_unit(params))};
+        drains[k] = (pbf_box){vec_from(drain.min, 1 / pbf_unit(params)),
+                              vec_from(drain.max, 1 / pbf_unit(params))};
     }
 }

@@ -18,7 +18,7 @@ static pbf_pose pose_of(const pbf_state *state, const pbf_object *object, vec ce
     float q[4];
     double scale = 1 / pbf_unit(state->base.params);
     solid_unit_rotation(&object->given.solid, q);
-    pbf_pose origin = {pbf_scaled(object->given.solid.position, scale),
+    pbf_pose origin = {vec_from(object->given.solid.position, scale),
                        vec_make(q[0], q[1], q[2], q[3])};
     return (pbf_pose){pose_to_world(origin, vec_scale(centre, (float)scale)), origin.rotation};
 }
@@ -76,7 +76,7 @@ static pbf_solid solid_of(const pbf_state *state, const pbf_object *object) {
     } else {
         solid.half =
             given->shape == SOLID_BOX
-                ? pbf_scaled(given->size, 0.5 / unit)
+                ? vec_from(given->size, 0.5 / unit)
                 : vec_make(0, given->shape == SOLID_CAPSULE ? (float)(given->length / 2 / unit) : 0,
                            0, (float)(given->radius / unit));
         solid.reach = sqrtf(vec_dot(solid.half, solid.half)) + solid.half.w;

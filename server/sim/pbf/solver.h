@@ -111,10 +111,6 @@ SIM_INLINE bool pbf_needs_stage(const pbf_model *model, pbf_stage stage, uint32_
                                         : true;
 }
 
-static inline vec pbf_scaled(const double v[3], double scale) {
-    return vec_make((float)(v[0] * scale), (float)(v[1] * scale), (float)(v[2] * scale), 0);
-}
-
 static inline vec pbf_color_of(int64_t color) {
     return vec_make(kind_color_channel(color, 0), kind_color_channel(color, 1),
                     kind_color_channel(color, 2), 0);

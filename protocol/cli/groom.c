@@ -1,0 +1,109 @@
+/* decant groom: sends a file as a growth mesh, with its polylines as guides. */
+#include "cli/upload.h"
+#include "kinds/strands.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Metres. A mesh that is larger is probably in other units. */
+static const double LIKELY_SIZE = 5;
+
+typedef struct {
+    const float (*vertices)[3];
+    const uint32_t (*segments)[2];
+    size_t count;
+} polyline;
+
+static float length_of(polyline line, size_t segment) {
+    const float *a = line.vertices[line.segments[segment][0]],
+                *b = line.vertices[line.segments[segment][1]];
+    return hypotf(hypotf(b[0] - a[0], b[1] - a[1]), b[2] - a[2]);
+}
+
+/* At even steps. One with no length is left out. */
+static void add_resampled(polyline line, size_t points, buffer *out) {
+    float length = 0, passed = 0;
+    for (size_t k = 0; k < line.count; k++)
+        length += length_of(line, k);
+    for (size_t i = 0, k = 0; length > 1e-5f && i < points; i++) {
+        float wanted = length * (float)i / (float)(points - 1);
+        for (; k + 1 < line.count && passed + length_of(line, k) < wanted; k++)
+            passed += length_of(line, k);
+        float share = fminf((wanted - passed) / (length_of(line, k) + 1e-20f), 1);
+        const float *a = line.vertices[line.segments[k][0]],
+                    *b = line.vertices[line.segments[k][1]];
+        for (int axis = 0; axis < 3; axis++)
+            buffer_append(out, &(float){a[axis] + share * (b[axis] - a[axis])}, sizeof(float));
+    }
+}
+
+/* A segment that starts where the last ended goes on with the same line. Returns the lines' count.
+ */
+static size_t list_guides(const mesh_file *mesh, size_t points, size_t stride, buffer *out) {
+    polyline all = {(const void *)mesh->vertices.data, (const void *)mesh->segments.data,
+                    mesh->segments.size / sizeof(uint32_t[2])};
+    size_t count = 0;
+    for (size_t first = 0, end = 1; end <= all.count; end++) {
+        if (end < all.count && all.segments[end][0] == all.segments[end - 1][1])
+            continue;
+        if (out && count % stride == 0)
+            add_resampled((polyline){all.vertices, all.segments + first, end - first}, points, out);
+        count++;
+        first = end;
+    }
+    return count;
+}
+
+/* Drops the vertices that only lines use, which `deform` would otherwise have to be given. */
+static bool copy_faces(const mesh_file *mesh, mesh_file *faces) {
+    uint32_t *places = calloc(mesh->vertices.size / sizeof(float[3]) + 1, sizeof *places),
+             count = 0;
+    const uint32_t *corners = (const void *)mesh->triangles.data;
+    for (size_t i = 0; places && i < mesh_corner_count(mesh); i++)
+        places[corners[i]] = 1;
+    for (size_t i = 0; places && i < mesh->vertices.size / sizeof(float[3]); i++) {
+        if (places[i])
+            buffer_append(&faces->vertices, mesh->vertices.data + i * sizeof(float[3]),
+                          sizeof(float[3]));
+        places[i] = places[i] ? count++ : 0;
+    }
+    for (size_t i = 0; places && i < mesh_corner_count(mesh); i++)
+        buffer_append(&faces->triangles, &places[corners[i]], sizeof *places);
+    free(places);
+    return count && !faces->vertices.failed && !faces->triangles.failed;
+}
+
+static int send_groom(const cli_call *call, const mesh_file *mesh, const json_t *params) {
+    json_int_t points = json_integer_value(json_object_get(params, "points")),
+               room = json_integer_value(json_object_get(params, "guides"));
+    points = points > 2 && points < STRANDS_MOST_POINTS ? points : STRANDS_MOST_POINTS;
+    size_t lines = list_guides(mesh, 0, 1, NULL);
+    double side = mesh_longest_side(mesh_bounds_of(mesh, 0, mesh_corner_count(mesh)));
+    if (side > LIKELY_SIZE)
+        cli_warn("warning: the mesh is %.4g m long; if the file is not in metres, try --fit 0.2",
+                 side);
+    buffer guides = {0};
+    mesh_file faces = {0};
+    list_guides(mesh, (size_t)points, lines / (STRANDS_MOST_GUIDES + 1) + 1, &guides);
+    json_t *command = json_pack("{ss}", "op", "groom");
+    if (guides.size || guides.failed)
+        command = wire_with(wire_with(command, "guides", upload_floats(&guides)), "points",
+                            json_integer(points));
+    int status = copy_faces(mesh, &faces) ? upload_send(call, json_incref(command), &faces)
+                                          : cli_fail("out of memory");
+    size_t vertices = faces.vertices.size / sizeof(float[3]);
+    if (status == EXIT_SUCCESS && vertices > (size_t)room)
+        cli_warn("the mesh was thinned to at most %lld roots, which is the session's `guides`",
+                 (long long)room);
+    if (status == EXIT_SUCCESS && !call->flags.json)
+        printf("%zu vertices, %zu triangles, %zu polylines\n", vertices,
+               mesh_corner_count(mesh) / 3, lines);
+    json_decref(command);
+    buffer_free(&guides);
+    mesh_file_free(&faces);
+    return status;
+}
+
+int cli_groom(const cli_call *call) {
+    return upload_run(call, "strands", STRANDS_MOST_TRIANGLES, send_groom);
+}

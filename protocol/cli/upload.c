@@ -1,0 +1,65 @@
+#include "cli/upload.h"
+
+#include "base/flags.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Enough to give a float back exactly. */
+enum { FLOAT_DIGITS = 9 };
+
+json_t *upload_floats(const buffer *floats) {
+    json_t *array = floats->failed ? NULL : json_array();
+    const float *values = (const float *)(const void *)floats->data;
+    for (size_t i = 0; i < floats->size / sizeof *values; i++)
+        array = wire_with_item(array, json_real(fmin(fmax(values[i], -1e38), 1e38)));
+    return array;
+}
+
+int upload_send(const cli_call *call, json_t *command, const mesh_file *mesh) {
+    json_t *triangles = json_array();
+    for (size_t i = 0; i < mesh_corner_count(mesh); i++)
+        triangles = wire_with_item(
+            triangles, json_integer(((const uint32_t *)(const void *)mesh->triangles.data)[i]));
+    command = wire_with(wire_with(command, "vertices", upload_floats(&mesh->vertices)), "triangles",
+                        triangles);
+    char *text = json_dumps(command, JSON_COMPACT | JSON_REAL_PRECISION(FLOAT_DIGITS));
+    decant_error error = {.message = "out of memory"};
+    json_t *reply =
+        cli_read_answer(text ? decant_command(call->client, text, &error) : NULL, &error);
+    int status = !reply ? EXIT_FAILURE : call->flags.json ? cli_print_json(reply, 0) : EXIT_SUCCESS;
+    json_decref(reply);
+    json_decref(command);
+    free(text);
+    return status;
+}
+
+int upload_run(const cli_call *call, const char *kind, size_t most_triangles, upload_sender *send) {
+    double scale = 1, fit = 0;
+    if (call->flags.scale && call->flags.fit)
+        return flags_misuse(CLI_PROGRAM, "give --scale or --fit, not both");
+    if (!cli_read_real("scale", call->flags.scale, 1e-12, 1e12, &scale) ||
+        !cli_read_real("fit", call->flags.fit, 1e-5, 1e5, &fit))
+        return EXIT_USAGE;
+    mesh_file mesh = {0};
+    failure why;
+    decant_error error;
+    bool ok = mesh_file_read(call->words[0], &mesh, &why) &&
+              (mesh_corner_count(&mesh) / 3 <= most_triangles ||
+               FAIL(&why, FAILURE_TOO_LARGE,
+                    "%.300s has %zu triangles, and the limit is %zu; decimate it", call->words[0],
+                    mesh_corner_count(&mesh) / 3, most_triangles));
+    json_t *info = ok ? cli_read_answer(decant_session_info(call->client, &error), &error) : NULL;
+    if (info && strcmp(cli_text(info, "kind"), kind) != 0)
+        ok = FAIL(&why, FAILURE_INVALID, "the session is a %.32s, and this is for %s",
+                  cli_text(info, "kind"), kind);
+    if (info)
+        mesh_resize(&mesh, scale, fit);
+    int status = !ok    ? cli_fail(why.message)
+                 : info ? send(call, &mesh, json_object_get(info, "params"))
+                        : EXIT_FAILURE;
+    json_decref(info);
+    mesh_file_free(&mesh);
+    return status;
+}

@@ -1,0 +1,17 @@
+/* What the verbs that send a mesh file share. Each function returns the exit status. */
+#pragma once
+
+#include "cli/cli.h"
+#include "cli/mesh_file.h"
+
+typedef int upload_sender(const cli_call *call, const mesh_file *mesh, const json_t *params);
+
+/* Reads the file that the first word names, applies --scale or --fit, and checks the session's
+ * kind. */
+int upload_run(const cli_call *call, const char *kind, size_t most_triangles, upload_sender *send);
+
+/* Takes the command, adds the mesh to it, and sends it. With --json it prints the reply. */
+int upload_send(const cli_call *call, json_t *command, const mesh_file *mesh);
+
+/* NULL if there is no memory. */
+json_t *upload_floats(const buffer *floats);

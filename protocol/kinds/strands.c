@@ -1,0 +1,145 @@
+#include "kinds/strands.h"
+
+#include "kinds/common.h"
+
+#include <stdio.h>
+
+static const char *const GROOMS[] = {"hair", "fur", "brush", NULL};
+static const char *const SHAPES[] = {"sphere", "box", "capsule", NULL};
+
+static const struct {
+    double length, bend, shape;
+    int64_t color;
+} STYLES[] = {
+    [STRANDS_HAIR] = {0.3, 0.12, 0.2, 0x8a4a22},
+    [STRANDS_FUR] = {0.06, 0.35, 0.2, 0xd9a070},
+    [STRANDS_BRUSH] = {0.06, 0.7, 0.2, 0x9c6a4e},
+};
+
+#define IN(member) offsetof(strands_params, member)
+#define BY_GROOM .derived = "the groom's"
+
+// clang-format off
+static const kind_key COLLIDER_KEYS[] = {
+    {"name", KEY_NAME, offsetof(solid_params, name), "", "for your own use", .derived = "none"},
+    {"shape", KEY_CHOICE, offsetof(solid_params, shape), "", "a sphere or a capsule",
+     .choices = SHAPES, .required = true},
+    SOLID_POSE_KEYS, SOLID_RADIUS_KEY,
+    {"length", KEY_REAL, offsetof(solid_params, length), "m",
+     "a capsule's, along its own y and without the caps",
+     .most = 10000, .fallback = {-1}, .derived = "twice the radius"},
+    {"attached", KEY_BOOLEAN, offsetof(strands_collider, attached), "", "it moves with the head"},
+};
+static const kind_record COLLIDER = KIND_RECORD(COLLIDER_KEYS, strands_collider);
+
+static const kind_key PARAMS[] = {
+    {"groom", KEY_CHOICE, IN(groom), "", "what it starts as", .choices = GROOMS},
+    {"guides", KEY_INTEGER, IN(guides), "", "strands that are simulated; an uploaded mesh gets at most so many",
+     .least = 1, .most = STRANDS_MOST_GUIDES, .fallback = {512}},
+    {"points", KEY_INTEGER, IN(points), "", "on each guide, with its root",
+     .least = 4, .most = STRANDS_MOST_POINTS, .fallback = {16}},
+    {"length", KEY_REAL, IN(length), "m", "of a guide", .least = 0.001, .most = 10, BY_GROOM},
+    {"bend", KEY_REAL, IN(bend), "", "stiffness against bending", .most = 1, BY_GROOM, .live = true},
+    {"shape", KEY_REAL, IN(shape), "", "the pull toward the groomed pose", .most = 1, BY_GROOM, .live = true},
+    {"volume", KEY_REAL, IN(volume), "", "how firmly neighbouring guides keep their distance",
+     .most = 1, .fallback = {0.5}, .live = true},
+    {"iterations", KEY_INTEGER, IN(iterations), "", "length corrections in a substep",
+     .least = 1, .most = 64, .fallback = {4}, .live = true},
+    {"wind", KEY_VECTOR, IN(wind), "m/s", "its mean", .length = 3, .least = -100, .most = 100, .live = true},
+    {"turbulence", KEY_REAL, IN(turbulence), "", "gusts, as a share of the wind",
+     .most = 2, .fallback = {0.3}, .live = true},
+    {"color", KEY_COLOR, IN(color), "", "of the fibres", BY_GROOM, .live = true},
+    {"roughness", KEY_REAL, IN(roughness), "", "widens the highlights",
+     .most = 1, .fallback = {0.3}, .live = true},
+    {"colliders", KEY_LIST, IN(collider_count), "", "beside the head",
+     .length = STRANDS_MOST_COLLIDERS, .item = &COLLIDER, .live = true},
+    KIND_COMMON_KEYS("length / 1200"),
+};
+
+#define COORDINATES(most_groups) \
+    .length = (most_groups), .least = -STRANDS_FARTHEST, .most = STRANDS_FARTHEST
+
+static const kind_key MOVE[] = {
+    {"position", KEY_VECTOR, offsetof(move_arguments, position), "m", "of the growth mesh's origin",
+     COORDINATES(3), .fallback = {STRANDS_NOT_GIVEN}, .derived = "as it is"},
+    {"rotation", KEY_VECTOR, offsetof(move_arguments, rotation), "", "a quaternion: x, y, z, w",
+     .length = 4, .least = -1e6, .most = 1e6, .fallback = {STRANDS_NOT_GIVEN}, .derived = "as it is"},
+    {"teleport", KEY_BOOLEAN, offsetof(move_arguments, teleport), "", "the strands keep their shape"},
+};
+
+static const kind_key GROOM[] = {
+    {"vertices", KEY_NUMBERS, offsetof(groom_arguments, vertices), "m", "of the growth mesh",
+     COORDINATES(STRANDS_MOST_VERTICES), .required = true},
+    {"triangles", KEY_NUMBERS, offsetof(groom_arguments, triangles), "", "indexes into those, from 0",
+     .whole = true, .length = STRANDS_MOST_TRIANGLES, .most = STRANDS_MOST_VERTICES, .required = true},
+    {"guides", KEY_NUMBERS, offsetof(groom_arguments, guides), "m",
+     "polylines, roots first; each vertex takes the shape of the nearest",
+     COORDINATES((size_t)STRANDS_MOST_GUIDES * STRANDS_MOST_POINTS), .derived = "they grow along the normals"},
+    {"points", KEY_INTEGER, offsetof(groom_arguments, points), "", "in each of those polylines",
+     .least = 2, .most = 4096, .derived = "the session's"},
+};
+
+static const kind_key DEFORM[] = {
+    {"vertices", KEY_NUMBERS, offsetof(deform_arguments, vertices), "m",
+     "as many as the growth mesh was given, in its own frame",
+     COORDINATES(STRANDS_MOST_VERTICES), .required = true},
+};
+
+static const kind_op OPS[] = {
+    [STRANDS_MOVE] = {"move", "place the head", KIND_RECORD(MOVE, move_arguments)},
+    [STRANDS_GROOM] = {"groom", "grow from another mesh", KIND_RECORD(GROOM, groom_arguments)},
+    [STRANDS_DEFORM] = {"deform", "give the growth mesh a new shape", KIND_RECORD(DEFORM, deform_arguments)},
+};
+
+static const kind_field FIELDS[] = {{"position", "(guides,points,3)", "m", "roots first"}};
+
+static const kind_preset PRESETS[] = {
+    {"hair", "long hair in a breeze", "{\"groom\": \"hair\", \"wind\": [1, 0, -1.2]}", .demo = {.shown = true}},
+    {"fur", "a furry ball", "{\"groom\": \"fur\", \"guides\": 768, \"points\": 8, \"roughness\": 0.5}"},
+    {"brush", "a powder brush", "{\"groom\": \"brush\", \"guides\": 256, \"points\": 8}"},
+};
+// clang-format on
+
+static bool complete_collider(solid_params *solid, int index, failure *why) {
+    char path[40];
+    snprintf(path, sizeof path, "params.colliders[%d].", index);
+    if (solid->shape == SOLID_BOX)
+        return FAIL(why, FAILURE_INVALID, "%sshape is \"box\"; strands meet spheres and capsules",
+                    path);
+    if (solid->length < 0)
+        solid->length =
+            solid->shape == SOLID_CAPSULE && solid->radius < 5000 ? 2 * solid->radius : 0;
+    return solid_check(solid, path, why);
+}
+
+static bool complete(void *values, kind_given given, failure *why) {
+    strands_params *params = values;
+    const kind_record *record = &STRANDS_KIND.params;
+    if (!kind_was_given(record, given, "length"))
+        params->length = STYLES[params->groom].length;
+    if (!kind_was_given(record, given, "bend"))
+        params->bend = STYLES[params->groom].bend;
+    if (!kind_was_given(record, given, "shape"))
+        params->shape = STYLES[params->groom].shape;
+    if (!kind_was_given(record, given, "color"))
+        params->color = STYLES[params->groom].color;
+    if (!kind_was_given(record, given, "precision"))
+        params->common.precision = params->length > 0.012 ? params->length / 1200 : 1e-5;
+    for (int i = 0; i < params->collider_count; i++)
+        if (!complete_collider(&params->colliders[i].solid, i, why))
+            return false;
+    return kind_check_precision(&params->common, 1 + params->length, why);
+}
+
+const kind_table STRANDS_KIND = {
+    .name = "strands",
+    .help = "hair, fur and brushes, as guides from which a viewer grows the rest",
+    .params = KIND_RECORD(PARAMS, strands_params),
+    .complete = complete,
+    .ops = OPS,
+    .op_count = COUNT_OF(OPS),
+    .fields = FIELDS,
+    .field_count = COUNT_OF(FIELDS),
+    .presets = PRESETS,
+    .preset_count = COUNT_OF(PRESETS),
+};

@@ -1,0 +1,97 @@
+/* Strands in a snapshot: the groom, and then the motion guide by guide. */
+#include "sim/strands/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void archive_pose(sim_archive *archive, strands_pose *pose) {
+    archive_vec(archive, "position", &pose->position, STRANDS_FARTHEST);
+    archive_vec(archive, "rotation", &pose->rotation, 1.001);
+}
+
+/* As floats, which hold them exactly. */
+static void archive_indexes(sim_archive *archive, const char *name, uint32_t *indexes, size_t count,
+                            uint32_t end) {
+    float *values = archive->failed ? NULL : malloc((count + 1) * sizeof *values);
+    archive_note(archive, archive->failed || values || failure_no_memory(&archive->why));
+    for (size_t i = 0; values && i < count; i++)
+        values[i] = (float)indexes[i];
+    if (values)
+        archive_floats(archive, name, values, count, 0, end - 1);
+    for (size_t i = 0; values && archive_reads(archive) && i < count; i++)
+        indexes[i] = (uint32_t)values[i];
+    free(values);
+}
+
+static void archive_groom(sim_archive *archive, strands_groom *groom) {
+    groom->is_uploaded = archive_integer(archive, "uploaded", groom->is_uploaded, false, true);
+    groom->count = (uint32_t)archive_integer(archive, "guides", groom->count, 1, groom->room);
+    groom->source_count = (uint32_t)archive_integer(archive, "vertices", groom->source_count, 1,
+                                                    STRANDS_MOST_VERTICES);
+    groom->triangle_count =
+        (uint32_t)archive_integer(archive, "faces", groom->triangle_count, 0,
+                                  (int64_t)GROOM_TRIANGLES_FOR_A_GUIDE * groom->room);
+    groom->limb_count =
+        (uint32_t)archive_integer(archive, "limbs", groom->limb_count, 0, GROOM_MOST_LIMBS);
+    archive_floats(archive, "limb", &groom->limbs->from.x, 8 * (size_t)groom->limb_count, -1e9,
+                   1e9);
+    archive_floats(archive, "groomed", &groom->groomed->x, 4 * (size_t)groom->count * groom->points,
+                   -1e4, 1e4);
+    archive_floats(archive, "roots", &groom->roots->x, 4 * (size_t)groom->count, -STRANDS_FARTHEST,
+                   STRANDS_FARTHEST);
+    archive_indexes(archive, "sources", groom->sources, groom->count, groom->source_count);
+    archive_indexes(archive, "triangles", *groom->triangles, 3 * (size_t)groom->triangle_count,
+                    groom->count);
+}
+
+/* Between tiles and the order of the guides. Spare lanes keep what they have. */
+static void reorder(const strands_groom *groom, strands_motion *tiled, float *plain,
+                    bool to_tiles) {
+    enum { VALUES = sizeof(strands_motion) / sizeof(float[STRANDS_LANES]) };
+    for (uint32_t k = 0; k < groom->count * groom->points; k++) {
+        uint32_t guide = k / groom->points;
+        char *own = (char *)&tiled[strands_row_of(guide, groom->points) + k % groom->points] +
+                    guide % STRANDS_LANES * sizeof(float);
+        for (size_t value = 0; value < VALUES;
+             value++, plain++, own += sizeof(float[STRANDS_LANES]))
+            memcpy(to_tiles ? (void *)own : plain, to_tiles ? (void *)plain : own, sizeof(float));
+    }
+}
+
+static void archive_motion(sim_context *context, sim_archive *archive, strands_state *state) {
+    const strands_groom *groom = &state->groom;
+    size_t rows = strands_row_count(groom), size = rows * sizeof(strands_motion);
+    strands_motion *tiled = malloc(2 * size);
+    archive_note(archive, tiled
+                              ? sim_copy(context, tiled, state->arrays.motion, size, &archive->why)
+                              : failure_no_memory(&archive->why));
+    if (tiled && !archive->failed) {
+        float *plain = (float *)(void *)(tiled + rows);
+        reorder(groom, tiled, plain, false);
+        archive_floats(archive, "motion", plain, 12 * (size_t)groom->count * groom->points, -1e9,
+                       1e9);
+        reorder(groom, tiled, plain, true);
+    }
+    if (archive_reads(archive))
+        archive_note(archive, sim_copy(context, state->arrays.motion, tiled, size, &archive->why));
+    free(tiled);
+}
+
+void strands_archive(sim_context *context, sim_state *base, sim_archive *archive) {
+    strands_state *state = (strands_state *)base;
+    archive_pose(archive, &state->placed);
+    archive_pose(archive, &state->teleported);
+    archive_pose(archive, &state->wanted);
+    archive_doubles(archive, "phases", state->phases, STRANDS_GUSTS, 0, 1);
+    strands_groom read = {0};
+    if (archive_reads(archive))
+        archive_note(archive, groom_create(&read, base->params, &archive->why));
+    if (!archive->failed)
+        archive_groom(archive, archive->out ? &state->groom : &read);
+    if (archive_reads(archive))
+        archive_note(archive,
+                     strands_take_groom(context, state, &read, state->placed, &archive->why));
+    groom_free(&read);
+    if (!archive->failed)
+        archive_motion(context, archive, state);
+}

@@ -1,0 +1,108 @@
+/* The CUDA back end: two launches for a whole batch. A block holds a tile's guides in shared memory
+ * through all substeps, with a thread for each point of a guide of up to 16. */
+#include "sim/cuda/device.cuh"
+#include "sim/strands/solver.h"
+
+#include <string.h>
+
+enum { TEAM = 16 * STRANDS_LANES };
+
+#define TEAM_POINTS(first, end, stride)                                                            \
+    for (uint32_t point = (first) + threadIdx.x / STRANDS_LANES * (stride),                        \
+                  lane = threadIdx.x % STRANDS_LANES;                                              \
+         point < (end); point += TEAM / STRANDS_LANES * (stride))
+#define TEAM_SYNC() __syncthreads()
+#define TEAM_FUNCTION static __device__ inline
+
+#include "sim/strands/tick.h"
+
+struct strands_member {
+    strands_job job;
+    uint32_t first_block;
+    int32_t *rows;
+};
+
+/* All in the staging area. */
+struct strands_batch {
+    const strands_member *members;
+    const uint32_t *block_owner;
+    uint32_t *diverged;
+    uint32_t blocks;
+};
+
+static __global__ void __launch_bounds__(TEAM, 4) neighbours_kernel(strands_batch batch) {
+    const strands_member *member = &batch.members[batch.block_owner[blockIdx.x]];
+    strands_feel_neighbours(&member->job, blockIdx.x - member->first_block);
+}
+
+static __global__ void __launch_bounds__(TEAM) tick_kernel(strands_batch batch) {
+    __shared__ strands_workspace work;
+    const strands_member *member = &batch.members[batch.block_owner[blockIdx.x]];
+    strands_tick(&member->job, blockIdx.x - member->first_block, &work);
+}
+
+static __global__ void __launch_bounds__(TEAM) quantise_kernel(strands_batch batch) {
+    const strands_member *member = &batch.members[batch.block_owner[blockIdx.x]];
+    strands_quantise(&member->job, blockIdx.x - member->first_block, member->rows);
+}
+
+static bool send_batch(cuda_queue *queue, sim_state *const *states, size_t count,
+                       strands_batch *batch, failure *why) {
+    size_t rod_count = 0, blocks = 0;
+    for (size_t k = 0; k < count; k++) {
+        rod_count += ((const strands_state *)states[k])->model.rod_count;
+        blocks += strands_tiles(((const strands_state *)states[k])->model.guides);
+    }
+    size_t size = count * sizeof(strands_member) + rod_count * sizeof(strands_rod) +
+                  (blocks + count) * sizeof(uint32_t);
+    if (!cuda_reserve_staging(queue, size, why))
+        return false;
+    batch->members = (const strands_member *)queue->staged_on_device;
+    const strands_rod *rods = (const strands_rod *)(batch->members + count);
+    batch->block_owner = (const uint32_t *)(rods + rod_count);
+    batch->diverged = (uint32_t *)batch->block_owner + blocks;
+    batch->blocks = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        const strands_state *state = (const strands_state *)states[k];
+        cuda_staged(queue,
+                    batch->members)[k] = {{state->model, state->arrays, rods, batch->diverged + k},
+                                          batch->blocks,
+                                          state->device_rows};
+        memcpy(cuda_staged(queue, rods), state->rods, state->model.rod_count * sizeof *rods);
+        rods += state->model.rod_count;
+        cuda_staged(queue, batch->diverged)[k] = 0;
+        for (uint32_t tile = 0; tile < strands_tiles(state->model.guides); tile++)
+            cuda_staged(queue, batch->block_owner)[batch->blocks++] = k;
+    }
+    return cuda_copy(queue, queue->staged_on_device, queue->staged_on_host, size, why);
+}
+
+static bool step(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    cuda_queue *queue = context->queue;
+    strands_batch batch = {};
+    bool ok = send_batch(queue, states, count, &batch, why) &&
+              cuda_launch(queue, why, neighbours_kernel, batch.blocks, TEAM, batch) &&
+              cuda_launch(queue, why, tick_kernel, batch.blocks, TEAM, batch) &&
+              cuda_copy(queue, cuda_staged(queue, batch.diverged), batch.diverged,
+                        count * sizeof(uint32_t), why);
+    if (!cuda_finish(queue, ok, why))
+        return false;
+    for (size_t k = 0; k < count; k++)
+        states[k]->diverged = cuda_staged(queue, batch.diverged)[k];
+    return true;
+}
+
+static bool quantise(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    cuda_queue *queue = context->queue;
+    strands_batch batch = {};
+    bool ok = send_batch(queue, states, count, &batch, why) &&
+              cuda_launch(queue, why, quantise_kernel, batch.blocks, TEAM, batch);
+    for (size_t k = 0; ok && k < count; k++) {
+        const strands_state *state = (const strands_state *)states[k];
+        ok = cuda_copy(queue, state->quantised, state->device_rows,
+                       sizeof(int32_t[3]) * state->model.guides * state->model.points, why);
+    }
+    return cuda_finish(queue, ok, why);
+}
+
+const strands_backend STRANDS_CUDA = {step, quantise};

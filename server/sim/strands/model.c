@@ -1,0 +1,169 @@
+/* From a user's parameters and commands to the constants of a tick. */
+#include "sim/strands/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In radians a second, at 1: a guide's first bending mode, which goes with the square of `bend`;
+ * the pull to the pose at the root; and that between neighbours, which must stay well below a tick.
+ */
+static const double BEND_RATE = 150, SHAPE_RATE = 40, VOLUME_RATE = 10;
+static const double TIP_SHAPE = 0.3;         /* of the root's rate */
+static const double CANTILEVER_MODE = 3.516; /* its rate, times length^2 sqrt(mass / stiffness) */
+
+static const float FRICTION = 0.08f, COMB_GRIP = 0.6f, COMB_FIRMNESS = 0.1f;
+
+/* Turns in a guide's length, the way that it blows, and turns a second for each m/s. */
+static const struct {
+    vec number, strength;
+    double pace;
+} GUSTS[STRANDS_GUSTS] = {
+    {{0.23f, 0.11f, 0.17f, 0}, {0, 0, 0, 0}, 0.09},
+    {{-0.9f, 0.5f, 1.1f, 0}, {0.5f, 0.6f, -0.3f, 0}, 0.16},
+    {{1.7f, -0.8f, -1.3f, 0}, {-0.3f, 0.2f, 0.55f, 0}, 0.23},
+};
+
+typedef double matrix[STRANDS_MOST_POINTS][STRANDS_MOST_POINTS];
+
+/* The identity plus dt^2 times the stiffness for each unit of mass. The root is held, and so is the
+ * way in which the guide leaves it. */
+static void write_system(const strands_params *params, matrix system) {
+    int points = (int)params->points;
+    double dt = STRANDS_DT, bending = pow(dt * BEND_RATE * params->bend * params->bend /
+                                              CANTILEVER_MODE * pow(points - 1, 2),
+                                          2);
+    for (int i = 0; i < points; i++)
+        system[i][i] =
+            1 + pow(dt * SHAPE_RATE * params->shape * (1 - (1 - TIP_SHAPE) * i / (points - 1)), 2);
+    system[1][1] += 2 * bending;
+    for (int middle = 1; middle + 1 < points; middle++)
+        for (int a = -1; a <= 1; a++)
+            for (int b = -1; b <= 1; b++)
+                system[middle + a][middle + b] += bending * (a ? 1 : -2) * (b ? 1 : -2);
+}
+
+/* In place, without the root's row and column. It is positive definite, and needs no pivots. */
+static void invert(matrix system, int points) {
+    for (int k = 1; k < points; k++) {
+        double scale = 1 / system[k][k];
+        system[k][k] = 1;
+        for (int column = 1; column < points; column++)
+            system[k][column] *= scale;
+        for (int row = 1; row < points; row++) {
+            double share = row == k ? 0 : system[row][k];
+            system[row][k] -= share;
+            for (int column = 1; column < points; column++)
+                system[row][column] -= share * system[k][column];
+        }
+    }
+}
+
+static bool refresh_compliance(sim_context *context, strands_state *state, failure *why) {
+    const strands_params *params = state->base.params;
+    if (state->compliance_for[0] == params->bend && state->compliance_for[1] == params->shape)
+        return true;
+    int points = (int)params->points;
+    matrix system = {0};
+    float weights[STRANDS_MOST_POINTS * STRANDS_MOST_POINTS];
+    write_system(params, system);
+    invert(system, points);
+    for (int k = 0; k < points * points; k++) {
+        double weight = k < points || k % points == 0 ? 0 : system[k / points][k % points];
+        weights[k] = fabs(weight) < 1e-12 ? 0 : (float)weight; /* subnormal numbers are slow */
+    }
+    bool ok = sim_copy(context, state->arrays.compliance, weights,
+                       sizeof(float) * (size_t)(points * points), why);
+    state->compliance_for[0] = ok ? params->bend : -1;
+    state->compliance_for[1] = params->shape;
+    return ok;
+}
+
+static groom_limb limb_of(const solid_params *solid) {
+    float q[4];
+    solid_unit_rotation(solid, q);
+    vec half =
+        vec_rotate(vec_make(q[0], q[1], q[2], q[3]),
+                   vec_make(0, solid->shape == SOLID_CAPSULE ? (float)solid->length / 2 : 0, 0, 0));
+    vec middle = vec_from(solid->position, 1);
+    return (groom_limb){vec_with(vec_sub(middle, half), (float)solid->radius),
+                        vec_madd(middle, 1, half)};
+}
+
+size_t strands_list_limbs(const strands_state *state, strands_pose pose, groom_limb *limbs) {
+    const strands_params *params = state->base.params;
+    size_t own = state->groom.limb_count, count = own + (size_t)params->collider_count;
+    for (size_t k = 0; k < count; k++) {
+        groom_limb it =
+            k < own ? state->groom.limbs[k] : limb_of(&params->colliders[k - own].solid);
+        bool is_attached = k < own || params->colliders[k - own].attached;
+        limbs[k].from = vec_with(is_attached ? vec_rotate(pose.rotation, it.from)
+                                             : vec_sub(it.from, pose.position),
+                                 it.from.w);
+        limbs[k].to =
+            is_attached ? vec_rotate(pose.rotation, it.to) : vec_sub(it.to, pose.position);
+    }
+    return count;
+}
+
+static uint32_t write_rods(strands_state *state) {
+    groom_limb limbs[STRANDS_MOST_LIMBS];
+    strands_rod *rod = state->rods;
+    for (size_t k = 0, count = strands_list_limbs(state, state->wanted, limbs); k < count; k++) {
+        vec axis = vec_sub(limbs[k].to, limbs[k].from);
+        *rod++ = (strands_rod){limbs[k].from,
+                               vec_with(axis, 1 / (vec_dot(axis, axis) + 1e-20f)),
+                               {0, 0, 0, FRICTION},
+                               1};
+    }
+    for (size_t k = 0; k < state->base.pointers.count; k++) {
+        const sim_pointer *comb = &state->base.pointers.items[k];
+        vec from = vec_make(comb->from[0], comb->from[1], comb->from[2], 0),
+            to = vec_make(comb->to[0], comb->to[1], comb->to[2], 0);
+        *rod++ = (strands_rod){
+            vec_with(vec_sub(from, state->wanted.position), comb->radius),
+            {0},
+            vec_with(vec_scale(vec_sub(to, from), 1.0f / STRANDS_SUBSTEPS), COMB_GRIP),
+            COMB_FIRMNESS};
+    }
+    return (uint32_t)(rod - state->rods);
+}
+
+static vec turn_between(vec from, vec to) {
+    bool is_same = from.x == to.x && from.y == to.y && from.z == to.z && from.w == to.w;
+    return is_same ? vec_make(0, 0, 0, 1) : quaternion_product(to, vec_with(from, -from.w));
+}
+
+bool strands_begin_tick(sim_context *context, strands_state *state, failure *why) {
+    const strands_params *params = state->base.params;
+    vec wind = vec_from(params->wind, 1);
+    float speed = sqrtf(vec_dot(wind, wind)), turbulence = (float)params->turbulence;
+    state->model = (strands_model){
+        .rotation = state->wanted.rotation,
+        .teleport = turn_between(state->placed.rotation, state->teleported.rotation),
+        .turn = turn_between(state->teleported.rotation, state->wanted.rotation),
+        .shift = vec_sub(state->wanted.position, state->teleported.position),
+        .gravity = vec_from(params->common.gravity, 1),
+        .wind = wind,
+        .guides = state->groom.count,
+        .points = state->groom.points,
+        .iterations = (uint32_t)params->iterations,
+        .rod_count = write_rods(state),
+        .keeping = (float)(VOLUME_RATE * VOLUME_RATE * params->volume),
+        .margin = (float)fmin(params->length / 60, 0.005),
+        .top_speed = (float)(4 + 30 * params->length),
+    };
+    for (int k = 0; k < STRANDS_GUSTS; k++)
+        state->model.gusts[k] = (strands_gust){
+            vec_with(vec_scale(GUSTS[k].number, (float)(1 / fmax(params->length, 0.1))),
+                     -(float)state->phases[k]),
+            k ? vec_scale(GUSTS[k].strength, turbulence * speed) : vec_scale(wind, turbulence)};
+    return refresh_compliance(context, state, why);
+}
+
+void strands_end_tick(strands_state *state) {
+    double speed = fmin(1 + sqrtf(vec_dot(state->model.wind, state->model.wind)), 6);
+    for (int k = 0; k < STRANDS_GUSTS; k++)
+        state->phases[k] =
+            fmod(state->phases[k] + GUSTS[k].pace * speed / KIND_TICKS_PER_SECOND, 1);
+    state->placed = state->teleported = state->wanted;
+}

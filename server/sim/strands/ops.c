@@ -1,0 +1,96 @@
+/* move, groom and deform. */
+#include "sim/strands/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool move(strands_state *state, const move_arguments *given, failure *why) {
+    if (given->rotation[0] != STRANDS_NOT_GIVEN) {
+        solid_params turned = {.shape = SOLID_MESH};
+        float q[4];
+        memcpy(turned.rotation, given->rotation, sizeof turned.rotation);
+        if (!solid_check(&turned, "", why))
+            return false;
+        solid_unit_rotation(&turned, q);
+        state->wanted.rotation = vec_make(q[0], q[1], q[2], q[3]);
+    }
+    if (given->position[0] != STRANDS_NOT_GIVEN)
+        state->wanted.position = vec_from(given->position, 1);
+    if (given->teleport)
+        state->teleported = state->wanted;
+    return true;
+}
+
+bool strands_take_groom(sim_context *context, strands_state *state, strands_groom *groom,
+                        strands_pose placed, failure *why) {
+    size_t rows = strands_row_count(groom), tiles = strands_tiles(groom->count);
+    strands_motion *motion = calloc(rows, sizeof *motion + sizeof(strands_row) +
+                                              sizeof(strands_gaps) + sizeof(strands_links));
+    if (!motion)
+        return failure_no_memory(why);
+    strands_row *pose = (strands_row *)(void *)(motion + rows);
+    strands_gaps *gaps = (strands_gaps *)(void *)(pose + rows);
+    strands_links *links = (strands_links *)(void *)(gaps + rows);
+    bool ok = (groom_write_pose(groom, pose) && groom_write_links(groom, links, gaps)) ||
+              failure_no_memory(why);
+    for (size_t k = 0; k < rows * STRANDS_LANES; k++)
+        row_put(&motion[k / STRANDS_LANES].position, k % STRANDS_LANES,
+                vec_rotate(placed.rotation, row_get(&pose[k / STRANDS_LANES], k % STRANDS_LANES)));
+    ok = ok && sim_copy(context, state->arrays.motion, motion, rows * sizeof *motion, why) &&
+         sim_copy(context, state->arrays.pose, pose, rows * sizeof *pose, why) &&
+         sim_copy(context, state->arrays.gaps, gaps, rows * sizeof *gaps, why) &&
+         sim_copy(context, state->arrays.links, links, tiles * sizeof *links, why);
+    free(motion);
+    if (!ok)
+        return false;
+    groom_free(&state->groom);
+    state->groom = *groom;
+    state->groom_stamp++;
+    *groom = (strands_groom){0};
+    return true;
+}
+
+static bool regroom(sim_context *context, strands_state *state, const groom_arguments *given,
+                    failure *why) {
+    strands_groom groom;
+    bool ok = groom_create(&groom, state->base.params, why) &&
+              groom_upload(&groom, state->base.params, given, why) &&
+              strands_take_groom(context, state, &groom, state->placed, why);
+    groom_free(&groom);
+    return ok;
+}
+
+static bool deform(sim_context *context, strands_state *state, const kind_numbers *vertices,
+                   failure *why) {
+    strands_groom bent = state->groom;
+    if (vertices->count != 3 * (size_t)bent.source_count)
+        return FAIL(why, FAILURE_INVALID, "vertices has %zu, and the growth mesh has %u",
+                    vertices->count / 3, bent.source_count);
+    size_t size = strands_row_count(&bent) * sizeof(strands_row);
+    bent.roots = malloc(bent.count * sizeof(vec) + size);
+    if (!bent.roots)
+        return failure_no_memory(why);
+    strands_row *pose = (strands_row *)(void *)(bent.roots + bent.count);
+    for (uint32_t guide = 0; guide < bent.count; guide++) {
+        const float *at = (const float *)vertices->values + 3 * (size_t)bent.sources[guide];
+        bent.roots[guide] = vec_make(at[0], at[1], at[2], 0);
+    }
+    bool ok = (groom_write_pose(&bent, pose) || failure_no_memory(why)) &&
+              sim_copy(context, state->arrays.pose, pose, size, why);
+    if (ok)
+        memcpy(state->groom.roots, bent.roots, bent.count * sizeof(vec));
+    if (ok && bent.is_uploaded)
+        groom_fit_head(&state->groom);
+    free(bent.roots);
+    return ok;
+}
+
+bool strands_apply(sim_context *context, sim_state *base, const kind_op *op, const void *arguments,
+                   failure *why) {
+    strands_state *state = (strands_state *)base;
+    if (op == &STRANDS_KIND.ops[STRANDS_MOVE])
+        return move(state, arguments, why);
+    if (op == &STRANDS_KIND.ops[STRANDS_GROOM])
+        return regroom(context, state, arguments, why);
+    return deform(context, state, ((const deform_arguments *)arguments)->vertices, why);
+}

@@ -1,0 +1,135 @@
+/* What a frame shows, and the exact field. docs/strands.md lists the arrays. */
+#include "sim/strands/solver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The largest coordinate of the growth mesh is this many steps. */
+static const float VERTEX_STEPS = 1 << 14;
+
+static float furthest(vec p) {
+    return fmaxf(fabsf(p.x), fmaxf(fabsf(p.y), fabsf(p.z)));
+}
+
+static void widen(float bounds[2][3], vec p, float margin) {
+    const float at[] = {p.x, p.y, p.z};
+    for (int axis = 0; axis < 3; axis++) {
+        bounds[0][axis] = fminf(bounds[0][axis], at[axis] - margin);
+        bounds[1][axis] = fmaxf(bounds[1][axis], at[axis] + margin);
+    }
+}
+
+static void list_mesh(strands_state *state) {
+    const strands_groom *groom = &state->groom;
+    strands_shown *shown = &state->shown;
+    float extent = 1e-6f;
+    for (int axis = 0; axis < 3; axis++)
+        shown->bounds[0][axis] = -(shown->bounds[1][axis] = -INFINITY);
+    for (size_t k = 0; k < (size_t)groom->count * groom->points; k++) {
+        widen(shown->bounds, groom->groomed[k], 1e-3f);
+        extent = fmaxf(extent, furthest(groom->groomed[k]));
+    }
+    for (uint32_t k = 0; k < groom->limb_count && !groom->is_uploaded; k++) {
+        widen(shown->bounds, groom->limbs[k].from, groom->limbs[k].from.w);
+        widen(shown->bounds, groom->limbs[k].to, groom->limbs[k].from.w);
+    }
+    shown->vertex_quantum = extent / VERTEX_STEPS;
+    for (size_t guide = 0; guide < groom->count; guide++) {
+        vec steps = vec_scale(groom->groomed[guide * groom->points], 1 / shown->vertex_quantum);
+        const int32_t row[] = {(int32_t)lrintf(steps.x), (int32_t)lrintf(steps.y),
+                               (int32_t)lrintf(steps.z)};
+        memcpy(shown->vertices + 3 * guide, row, sizeof row);
+    }
+    shown->triangles = shown->vertices + 3 * (size_t)groom->count;
+    memcpy(shown->triangles, groom->triangles, groom->triangle_count * sizeof *groom->triangles);
+    shown->stamp = state->groom_stamp;
+}
+
+/* Far from the origin floats may be coarser than `precision`. The reach goes in powers of two, so
+ * that the step seldom changes. */
+static float quantum_of(const strands_state *state) {
+    kind_common_params common = *(const kind_common_params *)state->base.params;
+    double reach = 1, own = state->shown.vertex_quantum * VERTEX_STEPS, roots = 0;
+    for (uint32_t guide = 0; guide < state->groom.count; guide++)
+        roots = fmax(roots, furthest(state->groom.roots[guide]));
+    while (reach < furthest(state->placed.position) + 2 * (own + roots))
+        reach *= 2;
+    common.precision = fmax(common.precision, kind_finest_precision(reach));
+    return kind_quantum(&common, reach);
+}
+
+/* An uploaded mesh is drawn as itself, without the ball that was fitted into it. */
+static void describe_limbs(strands_state *state) {
+    groom_limb limbs[STRANDS_MOST_LIMBS];
+    size_t count = strands_list_limbs(state, state->placed, limbs),
+           first = state->groom.is_uploaded ? state->groom.limb_count : 0;
+    for (size_t k = first; k < count; k++) {
+        vec ends[] = {vec_with(vec_madd(limbs[k].from, 1, state->placed.position), limbs[k].from.w),
+                      vec_with(vec_madd(limbs[k].to, 1, state->placed.position),
+                               k < state->groom.limb_count ? 1 : 0)};
+        memcpy(state->shown.limbs[k - first], ends, sizeof ends);
+    }
+    sample_add_plain(&state->base.sample, "limbs", (uint32_t)(count - first), 8,
+                     state->shown.limbs[0]);
+}
+
+static void describe(strands_state *state) {
+    const strands_params *params = state->base.params;
+    const strands_groom *groom = &state->groom;
+    strands_shown *shown = &state->shown;
+    frame_sample *sample = &state->base.sample;
+    if (shown->stamp != state->groom_stamp)
+        list_mesh(state);
+    float quantum = quantum_of(state);
+    state->model.guides = groom->count;
+    state->model.points = groom->points;
+    state->model.position = vec_with(state->placed.position, 1 / quantum);
+    for (int k = 0; k < 3; k++) {
+        shown->look[k] = kind_color_channel(params->color, k);
+        shown->wind[k] = (float)params->wind[k];
+    }
+    shown->look[3] = (float)params->roughness;
+    shown->look[4] = groom->is_uploaded ? -1 : (float)params->groom;
+    memcpy(shown->pose, &state->placed.position, sizeof(float[3]));
+    memcpy(shown->pose + 3, &state->placed.rotation, sizeof(float[4]));
+    sample_stack(
+        sample_add(sample, "position", CODING_POINTS, groom->points, 3, quantum, state->quantised),
+        groom->count);
+    sample_add(sample, "vertices", CODING_STEPS, groom->count, 3, shown->vertex_quantum,
+               shown->vertices)
+        ->stamp = shown->stamp;
+    sample_add(sample, "triangles", CODING_STEPS, groom->triangle_count, 3, 1, shown->triangles)
+        ->stamp = shown->stamp;
+    sample_add_plain(sample, "bounds", 2, 3, shown->bounds[0]);
+    sample_add_plain(sample, "pose", 1, 7, shown->pose);
+    sample_add_plain(sample, "look", 1, 5, shown->look);
+    sample_add_plain(sample, "wind", 1, 3, shown->wind);
+    describe_limbs(state);
+}
+
+bool strands_sample(sim_context *context, sim_state *const *states, size_t count, failure *why) {
+    for (size_t i = 0; i < count; i++)
+        describe((strands_state *)states[i]);
+    return ((strands_state *)states[0])->backend->quantise(context, states, count, why);
+}
+
+bool strands_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
+                        failure *why) {
+    (void)field;
+    const strands_state *state = (const strands_state *)base;
+    uint32_t points = state->groom.points;
+    *out = (sim_field){3, {state->groom.count, points, 3}};
+    out->values = malloc(sim_field_size(out) * sizeof(float));
+    size_t size = strands_row_count(&state->groom) * sizeof(strands_motion);
+    strands_motion *motion = malloc(size);
+    bool ok = out->values && motion ? sim_copy(context, motion, state->arrays.motion, size, why)
+                                    : failure_no_memory(why);
+    for (uint32_t k = 0; ok && k < state->groom.count * points; k++) {
+        vec p = row_get(&motion[strands_row_of(k / points, points) + k % points].position,
+                        k / points % STRANDS_LANES);
+        p = vec_madd(state->placed.position, 1, p);
+        memcpy(out->values + 3 * (size_t)k, &p, sizeof(float[3]));
+    }
+    free(motion);
+    return ok;
+}

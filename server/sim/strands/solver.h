@@ -1,0 +1,71 @@
+/* The strands solver: what its back ends share, and what each must provide. */
+#pragma once
+
+#include "sim/sim.h"
+#include "sim/strands/groom.h"
+
+C_LINKAGE_BEGIN
+
+enum { STRANDS_MOST_LIMBS = GROOM_MOST_LIMBS + STRANDS_MOST_COLLIDERS };
+
+typedef struct {
+    bool (*step)(sim_context *context, sim_state *const *states, size_t count, failure *why);
+    bool (*quantise)(sim_context *context, sim_state *const *states, size_t count, failure *why);
+} strands_backend;
+
+typedef struct {
+    vec position, rotation;
+} strands_pose;
+
+/* What a frame shows beside the guides. */
+typedef struct {
+    float bounds[2][3], pose[7], look[5], wind[3], limbs[STRANDS_MOST_LIMBS][8];
+    int32_t *vertices, *triangles; /* one allocation */
+    float vertex_quantum;
+    uint64_t stamp;
+} strands_shown;
+
+typedef struct {
+    sim_state base;
+    const strands_backend *backend;
+    strands_model model;
+    strands_arrays arrays;            /* in the back end's memory */
+    int32_t *quantised, *device_rows; /* the second only on CUDA */
+    strands_rod rods[STRANDS_MOST_LIMBS + SIM_MOST_POINTERS];
+    strands_groom groom;
+    uint64_t groom_stamp;
+    /* Where the last tick left the head, where teleports have put it since, and where it goes. */
+    strands_pose placed, teleported, wanted;
+    double phases[STRANDS_GUSTS]; /* in turns */
+    double compliance_for[2];     /* bend and shape */
+    strands_shown shown;
+} strands_state;
+
+extern const sim_solver STRANDS_SOLVER;
+extern const strands_backend STRANDS_CPU, STRANDS_CUDA;
+
+static inline size_t strands_row_count(const strands_groom *groom) {
+    return (size_t)strands_tiles(groom->count) * groom->points;
+}
+
+/* model.c: writes the model and the rods for a tick, which strands_end_tick then counts as done. */
+bool strands_begin_tick(sim_context *context, strands_state *state, failure *why);
+void strands_end_tick(strands_state *state);
+
+/* The head's limbs and then the colliders, relative to the head's position. Returns their count. */
+size_t strands_list_limbs(const strands_state *state, strands_pose pose, groom_limb *limbs);
+
+/* ops.c: takes the groom if it succeeds, and starts its guides at rest in the pose `placed`. */
+bool strands_take_groom(sim_context *context, strands_state *state, strands_groom *groom,
+                        strands_pose placed, failure *why);
+bool strands_apply(sim_context *context, sim_state *base, const kind_op *op, const void *arguments,
+                   failure *why);
+
+/* output.c */
+bool strands_sample(sim_context *context, sim_state *const *states, size_t count, failure *why);
+bool strands_read_field(sim_context *context, sim_state *base, size_t field, sim_field *out,
+                        failure *why);
+
+void strands_archive(sim_context *context, sim_state *base, sim_archive *archive);
+
+C_LINKAGE_END

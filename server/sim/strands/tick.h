@@ -1,0 +1,257 @@
+/* One tick of one tile of guides, written once for a team of threads. The file that includes this
+ * defines:
+ *
+ *   TEAM_POINTS(first, end, stride)   a loop of `point` and `lane` that the team shares
+ *   TEAM_SYNC()                       a barrier
+ *   TEAM_FUNCTION                     what goes before a function that uses them
+ *
+ * On the CPU the team is one thread with a guide in each lane; on a GPU it is a block. */
+#pragma once
+
+#include "sim/strands/model.h"
+
+/* The share of the head's speed that each stage of smoothing takes up in a tick. */
+#define STRANDS_FEELING 0.35f
+
+/* In 1/s: the drag of the air, which grows by the second for each m/s, and the fibres' own. */
+#define STRANDS_AIR_DRAG 1.2f
+#define STRANDS_FAST_DRAG 0.2f
+#define STRANDS_DAMPING 3.0f
+
+/* How much of a point's last correction its parent gives back (Mueller, Kim and Chentanez 2012). */
+#define STRANDS_RECOIL 0.9f
+
+/* On the CPU's stack, or in a block's shared memory. */
+typedef struct {
+    strands_row at[STRANDS_MOST_POINTS], aim[STRANDS_MOST_POINTS], air[STRANDS_MOST_POINTS];
+    strands_row spare[STRANDS_MOST_POINTS + 1];
+} strands_workspace;
+
+typedef struct {
+    strands_model model;
+    strands_arrays arrays;
+    const strands_rod *rods;
+    uint32_t *diverged;
+} strands_job;
+
+/* Much like a sine of so many turns, up to 2^22 of them, with the same bits everywhere. */
+SIM_INLINE float strands_wave(float turns) {
+    const float rounder = 12582912;
+    float part = turns - (sim_unfused_madd(rounder, 1, turns) - rounder);
+    return part * (8 - 16 * fabsf(part));
+}
+
+SIM_INLINE vec strands_add_gust(vec wind, strands_gust gust, vec p, float warp) {
+    return vec_madd(wind, strands_wave(vec_dot(gust.number, p) + gust.number.w + warp),
+                    gust.strength);
+}
+
+/* Each wave bends the next, so that they do not show as stripes. */
+SIM_INLINE vec strands_wind_at(const strands_model *model, vec p) {
+    float warp = 0.3f * strands_wave(vec_dot(model->gusts[1].number, vec_make(p.z, p.x, p.y, 0)) -
+                                     model->gusts[0].number.w);
+    vec wind = strands_add_gust(model->wind, model->gusts[0], p, 0);
+    return strands_add_gust(strands_add_gust(wind, model->gusts[1], p, warp), model->gusts[2], p,
+                            -2 * warp);
+}
+
+SIM_INLINE vec strands_capped(vec v, float most) {
+    return vec_scale(v, sim_at_most(most * sim_inverse_root(vec_dot(v, v) + 1e-20f), 1));
+}
+
+/* Comes for all tiles before any of them ticks. Guides that are pressed together push apart, and
+ * those that part pull a little. */
+TEAM_FUNCTION void strands_feel_neighbours(const strands_job *job, uint32_t tile) {
+    const uint32_t points = job->model.points;
+    const strands_motion *all = job->arrays.motion, *own = all + (size_t)tile * points;
+    const strands_gaps *gaps = job->arrays.gaps + (size_t)tile * points;
+    const strands_links *links = job->arrays.links + tile;
+    strands_row *push = job->arrays.push + (size_t)tile * points;
+    const float keeping = job->model.keeping;
+    TEAM_POINTS (0, points, 1) {
+        vec p = row_get(&own[point].position, lane), sum = vec_make(0, 0, 0, 0);
+        for (int k = 0; k < STRANDS_LINKS; k++) {
+            uint32_t link = links->to[k][lane];
+            vec d = vec_sub(
+                p, row_get(&all[link / STRANDS_LANES + point].position, link % STRANDS_LANES));
+            float distance = sqrtf(vec_dot(d, d) + 1e-20f), apart = gaps[point].apart[k][lane];
+            sum = vec_madd(sum, sim_at_least(apart - distance, -0.2f * apart) / distance, d);
+        }
+        row_put(&push[point], lane, vec_scale(sum, keeping));
+    }
+}
+
+/* The head carries its guides along as they are, and they feel that only as a smoothed
+ * acceleration. So the roots are exactly where they were put, and uneven commands shake nothing. */
+TEAM_FUNCTION void strands_carry(const strands_model *model, strands_motion *motion,
+                                 const strands_row *pose, strands_row *push,
+                                 strands_workspace *work) {
+    TEAM_POINTS (0, model->points, 1) {
+        row_put(&work->aim[point], lane, vec_rotate(model->rotation, row_get(&pose[point], lane)));
+        row_put(&work->spare[point], lane,
+                vec_rotate(model->teleport, row_get(&motion[point].position, lane)));
+    }
+    TEAM_SYNC();
+    TEAM_POINTS (0, model->points, 1) {
+        strands_motion *own = &motion[point];
+        vec was = row_get(&work->spare[point], lane);
+        vec p = vec_madd(row_get(&work->aim[0], lane), 1,
+                         vec_rotate(model->turn, vec_sub(was, row_get(&work->spare[0], lane))));
+        vec carried = strands_capped(
+            vec_scale(vec_madd(vec_sub(p, was), 1, model->shift), KIND_TICKS_PER_SECOND),
+            model->top_speed);
+        vec half = vec_rotate(model->teleport, row_get(&own->half_felt, lane)),
+            felt = vec_rotate(model->teleport, row_get(&own->felt, lane));
+        half = vec_madd(half, STRANDS_FEELING, vec_sub(carried, half));
+        vec gain = vec_scale(vec_sub(half, felt), STRANDS_FEELING);
+        felt = vec_madd(felt, 1, gain);
+        row_put(&own->half_felt, lane, half);
+        row_put(&own->felt, lane, felt);
+        row_put(&own->position, lane, p);
+        row_put(&own->velocity, lane, vec_rotate(model->teleport, row_get(&own->velocity, lane)));
+        row_put(&work->air[point], lane, vec_sub(strands_wind_at(model, p), felt));
+        row_put(&push[point], lane,
+                vec_madd(vec_madd(model->gravity, 1,
+                                  vec_rotate(model->teleport, row_get(&push[point], lane))),
+                         -KIND_TICKS_PER_SECOND, gain));
+    }
+    TEAM_SYNC();
+}
+
+/* Leaves each point's offset from the pose in `spare`. The air acts across the strand. */
+TEAM_FUNCTION void strands_predict(const strands_model *model, const strands_motion *motion,
+                                   const strands_row *push, strands_workspace *work) {
+    TEAM_POINTS (1, model->points, 1) {
+        vec p = row_get(&motion[point].position, lane),
+            along = vec_sub(p, row_get(&motion[point - 1].position, lane));
+        vec v = vec_madd(
+            vec_scale(row_get(&motion[point].velocity, lane), 1 - STRANDS_DAMPING * STRANDS_DT),
+            STRANDS_DT, row_get(&push[point], lane));
+        vec air = vec_sub(row_get(&work->air[point], lane), v);
+        air = vec_madd(air, -0.8f * vec_dot(air, along) / (vec_dot(along, along) + 1e-20f), along);
+        float drag = STRANDS_DT * (STRANDS_AIR_DRAG + STRANDS_FAST_DRAG * sqrtf(vec_dot(air, air)));
+        v = strands_capped(vec_madd(v, sim_at_most(drag, 1), air), model->top_speed);
+        row_put(&work->spare[point], lane,
+                vec_sub(vec_madd(p, STRANDS_DT, v), row_get(&work->aim[point], lane)));
+    }
+    TEAM_SYNC();
+}
+
+SIM_INLINE void strands_add_offset(strands_workspace *work, size_t point, size_t lane,
+                                   const float *weights, uint32_t from) {
+    vec sum =
+        vec_madd(row_get(&work->at[point], lane), weights[from], row_get(&work->spare[from], lane));
+    row_put(&work->at[point], lane, sum);
+}
+
+/* Bending and the pull to the pose are linear, so one matrix solves both exactly. A team shares
+ * points in the same way each time, so the sum needs no barrier. */
+TEAM_FUNCTION void strands_bend(uint32_t points, const float *compliance, strands_workspace *work) {
+    TEAM_POINTS (0, points, 1)
+        row_put(&work->at[point], lane, row_get(&work->aim[point], lane));
+    for (uint32_t from = 1; from < points; from++) {
+        TEAM_POINTS (0, points, 1)
+            strands_add_offset(work, point, lane, compliance + (size_t)point * points, from);
+    }
+    TEAM_SYNC();
+}
+
+/* The segments that end at every other point, which so share none. */
+TEAM_FUNCTION void strands_keep_lengths(uint32_t points, uint32_t first, const strands_gaps *gaps,
+                                        strands_workspace *work) {
+    TEAM_POINTS (first, points, 2) {
+        vec a = row_get(&work->at[point - 1], lane), b = row_get(&work->at[point], lane),
+            d = vec_sub(b, a);
+        float excess = 1 - gaps[point].length[lane] * sim_inverse_root(vec_dot(d, d) + 1e-20f),
+              share = point > 1 ? 0.5f : 0;
+        row_put(&work->at[point - 1], lane, vec_madd(a, share * excess, d));
+        row_put(&work->at[point], lane, vec_madd(b, (share - 1) * excess, d));
+    }
+    TEAM_SYNC();
+}
+
+TEAM_FUNCTION void strands_collide(const strands_model *model, strands_rod rod, uint32_t substep,
+                                   const strands_motion *motion, strands_workspace *work) {
+    vec from = vec_madd(rod.from, (float)(substep + 1), rod.motion);
+    TEAM_POINTS (1, model->points, 1) {
+        vec p = row_get(&work->at[point], lane), away = vec_sub(p, from);
+        away = vec_madd(away, -sim_clamp(vec_dot(away, rod.axis) * rod.axis.w, 0, 1), rod.axis);
+        float margin = model->margin *
+                       sim_at_most(6 * (float)(int32_t)point / (float)(int32_t)model->points, 1);
+        float distance = sqrtf(vec_dot(away, away) + 1e-20f),
+              depth = sim_at_least(rod.from.w + margin - distance, 0);
+        vec slip = vec_sub(vec_sub(p, row_get(&motion[point].position, lane)), rod.motion);
+        slip = vec_madd(slip, -rod.firmness * vec_dot(slip, away) / (distance * distance), away);
+        p = vec_madd(p, -rod.motion.w * sim_at_most(depth * 8 / model->margin, 1), slip);
+        row_put(&work->at[point], lane, vec_madd(p, rod.firmness * depth / distance, away));
+    }
+}
+
+/* What stretch the iterations have left goes in one pass from the root to the tip. */
+TEAM_FUNCTION void strands_finish(uint32_t points, const strands_gaps *gaps, strands_motion *motion,
+                                  strands_workspace *work) {
+    for (uint32_t next = 1; next < points; next++) {
+        TEAM_POINTS (next, next + 1, 1) {
+            vec parent = row_get(&work->at[point - 1], lane), p = row_get(&work->at[point], lane),
+                d = vec_sub(p, parent);
+            d.y -= 1e-12f;
+            vec placed = vec_madd(parent, gaps[point].length[lane], vec_unit(d));
+            row_put(&work->at[point], lane, placed);
+            row_put(&work->spare[point], lane, vec_sub(placed, p));
+            row_put(&work->spare[point + 1], lane, vec_make(0, 0, 0, 0));
+        }
+    }
+    TEAM_SYNC();
+    TEAM_POINTS (1, points, 1) {
+        vec p = row_get(&work->at[point], lane),
+            moved = vec_sub(p, row_get(&motion[point].position, lane));
+        row_put(&motion[point].velocity, lane,
+                vec_scale(vec_madd(moved, -STRANDS_RECOIL, row_get(&work->spare[point + 1], lane)),
+                          1 / STRANDS_DT));
+        row_put(&motion[point].position, lane, p);
+    }
+    TEAM_SYNC();
+}
+
+TEAM_FUNCTION void strands_tick(const strands_job *job, uint32_t tile, strands_workspace *work) {
+    const strands_model model = job->model;
+    const size_t first = (size_t)tile * model.points;
+    strands_motion *motion = job->arrays.motion + first;
+    const strands_gaps *gaps = job->arrays.gaps + first;
+    strands_row *push = job->arrays.push + first;
+    strands_carry(&model, motion, job->arrays.pose + first, push, work);
+    for (uint32_t substep = 0; substep < STRANDS_SUBSTEPS; substep++) {
+        strands_predict(&model, motion, push, work);
+        strands_bend(model.points, job->arrays.compliance, work);
+        for (uint32_t set = 0; set < 2 * model.iterations; set++)
+            strands_keep_lengths(model.points, 1 + set % 2, gaps, work);
+        for (uint32_t k = 0; k < model.rod_count; k++)
+            strands_collide(&model, job->rods[k], substep, motion, work);
+        TEAM_SYNC();
+        strands_finish(model.points, gaps, motion, work);
+    }
+    /* A NaN anywhere has reached the tip. */
+    TEAM_POINTS (model.points - 1, model.points, 1) {
+        vec tip = row_get(&work->at[point], lane);
+        if (!(vec_dot(tip, tip) < INFINITY))
+            sim_set_bits(job->diverged, 1);
+    }
+}
+
+SIM_INLINE int32_t strands_quantise_one(float at, float quanta) {
+    return fabsf(at * quanta) < 1e9f ? (int32_t)rintf(at * quanta) : 0;
+}
+
+TEAM_FUNCTION void strands_quantise(const strands_job *job, uint32_t tile, int32_t *out) {
+    const strands_model *model = &job->model;
+    TEAM_POINTS (0, model->points, 1) {
+        size_t guide = (size_t)tile * STRANDS_LANES + lane;
+        vec p = vec_madd(
+            model->position, 1,
+            row_get(&job->arrays.motion[(size_t)tile * model->points + point].position, lane));
+        int32_t *row = out + 3 * (guide * model->points + point);
+        row[0] = strands_quantise_one(p.x, model->position.w);
+        row[1] = strands_quantise_one(p.y, model->position.w);
+        row[2] = strands_quantise_one(p.z, model->position.w);
+    }
+}

@@ -1,0 +1,1 @@
+renderer_sources += files('fibre.c', 'growth.c', 'handling.c', 'renderer.c')
