@@ -1,6 +1,7 @@
 #include "session/demo.h"
 
 #include "base/clock.h"
+#include "log.h"
 #include "wire/describe.h"
 
 #include <math.h>
@@ -84,6 +85,14 @@ static bool send_commands(registry *all, const kind_preset *preset, failure *why
     return ok;
 }
 
+/* Limits that the owner set may have no room for some. */
+static bool leave_out(const kind_preset *preset, const failure *why) {
+    if (why->code != FAILURE_TOO_LARGE && why->code != FAILURE_TOO_MANY)
+        return false;
+    log_line(LEVEL_WARNING, "the demo goes without %s: %s", preset->name, why->message);
+    return true;
+}
+
 bool demo_open(registry *all, demo_opener *open, void *data, failure *why) {
     enum { MOST_DEMOS = 16 };
     const kind_preset *presets[MOST_DEMOS];
@@ -104,8 +113,9 @@ bool demo_open(registry *all, demo_opener *open, void *data, failure *why) {
     sim_context_destroy(context);
     for (size_t i = 0; i < count; i++) {
         ok = ok && (registry_find(all, presets[i]->name, NULL) || /* from the state folder */
-                    (open(data, presets[i]->name, &definitions[i], why) &&
-                     send_commands(all, presets[i], why)));
+                    (open(data, presets[i]->name, &definitions[i], why)
+                         ? send_commands(all, presets[i], why)
+                         : leave_out(presets[i], why)));
         wire_definition_free(&definitions[i]);
     }
     if (!ok)

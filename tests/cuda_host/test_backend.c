@@ -74,13 +74,15 @@ TEST(a_steady_tick_is_one_graph_whatever_the_batch) {
 }
 
 static void fail_each_allocation(const sim_solver *solver, const void *params) {
-    size_t successes = 0;
+    size_t successes = 0, needed = 0;
     for (bool ok = false; !ok; successes++) {
         sim_context *context = scene_context(SIM_CUDA, 1);
         failure why;
+        size_t before = cuda_host_count().allocations;
         cuda_host_fail_allocation(successes);
         sim_state *state = sim_create(context, solver, params, &why);
         ok = state && sim_step(context, &state, 1, &why);
+        needed = cuda_host_count().allocations - before;
         if (!ok)
             assert_contains(why.message, "out of memory");
         if (state && !ok)
@@ -90,7 +92,9 @@ static void fail_each_allocation(const sim_solver *solver, const void *params) {
         sim_context_destroy(context);
         assert_int_equal(cuda_host_count().live_allocations, 0);
     }
-    assert_true(successes > 15);
+    /* Each allocation of the run that passed had failed one before it. */
+    assert_true(needed > 1);
+    assert_int_equal(successes, needed + 1);
 }
 
 TEST(any_allocation_may_fail_and_nothing_leaks) {

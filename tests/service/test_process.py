@@ -82,7 +82,7 @@ def test_a_signal_closes_everything_cleanly(how):
 
 def test_the_demo_runs_within_the_limits():
     with Server("--demo", "--max-particles", 2000) as server:
-        assert "dam-break" in server.names()
+        assert "dam-break" in server.names() and "the demo goes without hair" in server.log()
         for name in server.names():
             session = Session(server, name)
             wait_until(lambda: session.info()["tick"] > 2)

@@ -198,7 +198,8 @@ def test_hair_has_its_colour_a_glow_from_behind_and_a_shadow(server, shoot):
                                   for name in ("shaded", "back-lit", "kajiya-kay", "shadow"))
     assert share_of(front[60:130, 140:180], 2) > 0.5 and changed(front, cheap) > 0.01
     assert back[60:90, 150:170].mean() < 0.6 * front[60:90, 150:170].mean() and back.max() > 220
-    assert np.ptp(shadow[40:140, 135:185, 0]) > 150
+    lit, flank = shadow[40:130, 150:185, 0], shadow[70:130, 110:135, 0]
+    assert np.median(lit) > 235 and flank.min() < 80
     hair.send("set", params={"color": "#e03010"})
     assert share_of(shoot(hair, *behind)[60:130, 140:180], 0) > 0.5
 

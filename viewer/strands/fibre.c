@@ -60,12 +60,13 @@ static void deposit(float (*entries)[FIBRE_LOBES], int count, float place, int l
     entries[below + 1][lobe] += value * (place - (float)below);
 }
 
-static void leave(const tracer *self, int lobe, vec3s way, float light, float path) {
+/* `incidence` is the cosine at which it met the facet, for R, and else the fibre. */
+static void leave(const tracer *self, int lobe, vec3s way, float light, float path,
+                  float incidence) {
     float half = (asinf(glm_clamp(way.z, -1, 1)) + self->slant_in) / 2,
           turn = fabsf(atan2f(way.y, way.x)) / GLM_PIf;
     /* Glancing light is not shifted, and would pin the highlights to the mirror angle. */
-    float facing =
-        glm_pow2(glm_pow2(cosf(self->slant_in)) * (lobe == FIBRE_R ? cosf(turn * GLM_PI_2f) : 1));
+    float facing = glm_pow2(glm_pow2(incidence));
     if (fabsf(half) < FIBRE_WIDEST_HALF_ANGLE)
         deposit(self->tables->lengthwise[self->roughness], FIBRE_HALF_ANGLES,
                 0.5f + 0.5f * half / FIBRE_WIDEST_HALF_ANGLE, lobe, light * facing);
@@ -82,7 +83,7 @@ static void trace(const tracer *self, float offset) {
     float reflected = split(way, normal, 1 / INDEX, &through), light = 1 - reflected, path = 0;
     leave(self, FIBRE_R,
           on_side(glms_vec3_muladds(normal, -2 * glms_vec3_dot(way, normal), way), at, 1),
-          reflected, 0);
+          reflected, 0, glms_vec3_dot(way, normal));
     way = glms_vec3_normalize(on_side(through, at, -1));
     for (int crossing = 1; crossing < MOST_CROSSINGS; crossing++) {
         float reach = -2 * (way.x * at.x + way.y * at.y) / (way.x * way.x + way.y * way.y + 1e-9f);
@@ -92,7 +93,7 @@ static void trace(const tracer *self, float offset) {
         through = way;
         reflected = split(way, normal, INDEX, &through);
         leave(self, crossing, on_side(glms_vec3_normalize(through), at, 1),
-              crossing == FIBRE_REST ? light : light * (1 - reflected), path);
+              crossing == FIBRE_REST ? light : light * (1 - reflected), path, cosf(self->slant_in));
         light *= reflected;
         way = on_side(glms_vec3_muladds(normal, -2 * glms_vec3_dot(way, normal), way), at, -1);
     }
