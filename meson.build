@@ -33,22 +33,30 @@ subdir('server')
 
 # The programs are made here, so that they land at the top of the build folder.
 has_viewer = false
+installed = []
 if programs
   subdir('shaders')
   subdir('viewer')
-  executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
-  executable('decant', cli_sources, dependencies: cli_deps, install: true)
+  decantd_main += custom_target(
+    input: web_files,
+    output: 'site.c',
+    command: [find_program('server/net/embed_site.py'), '@OUTPUT@', has_web ? ['@INPUT@'] : []],
+  )
+  installed += executable('decantd', decantd_main, dependencies: [service_dep, sim_dep], install: true)
+  installed += executable('decant', cli_sources, dependencies: cli_deps, install: true)
 endif
 if has_viewer
   if get_option('b_sanitize').contains('address')
     viewer_main += files('tests/viewer/keep_libraries.c')
   endif
-  executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
+  installed += executable('decant-view', viewer_main, dependencies: viewer_dep, install: true)
 endif
 
 if programs
   manual_folder = get_option('datadir') / 'doc/decant'
-  install_subdir('docs', install_dir: manual_folder, strip_directory: true)
+  install_subdir('docs', install_dir: manual_folder, strip_directory: true,
+    exclude_files: 'generate_reference.py',
+  )
   subdir('deploy')
 endif
 

@@ -4,7 +4,7 @@ FROM nvidia/cuda:13.0.0-devel-ubuntu22.04 AS toolkit
 FROM debian:12 AS build
 COPY --from=toolkit /usr/local/cuda-13.0 /usr/local/cuda
 COPY deploy/install-packages /source/deploy/
-RUN /source/deploy/install-packages build package
+RUN /source/deploy/install-packages build web package
 COPY . /source
 RUN /source/deploy/build-package -Dcuda=enabled
 

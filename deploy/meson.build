@@ -7,3 +7,17 @@ install_data(
 )
 install_data('decant.sysusers', rename: 'decant.conf', install_dir: 'lib/sysusers.d')
 install_subdir('nginx', exclude_files: 'kustomization.yaml', install_dir: manual_folder)
+
+if find_program('help2man', required: false).found()
+  foreach program : installed
+    custom_target(
+      input: program,
+      output: program.name() + '.1',
+      command: [find_program('manual/write'), '@INPUT@'],
+      depend_files: 'manual' / program.name() + '.h2m',
+      capture: true,
+      install: true,
+      install_dir: get_option('mandir') / 'man1',
+    )
+  endforeach
+endif

@@ -3,8 +3,9 @@ protocol_include = include_directories('.')
 # Symbols are hidden, so that libdecant exports only what its headers mark.
 
 # These need nothing but libc, so that the solvers build alone.
-base_lib = static_library('base',
-  'base/address.c', 'base/failure.c', 'base/file.c', 'base/flags.c', 'base/text.c',
+text_sources = files('base/failure.c', 'base/text.c')
+base_lib = static_library('base', text_sources,
+  'base/address.c', 'base/file.c', 'base/flags.c',
   'kinds/common.c', 'kinds/heightmap.c', 'kinds/kind.c', 'kinds/pbf.c', 'kinds/pbf_presets.c',
   'kinds/pbf_world.c', 'kinds/pool.c', 'kinds/registry.c', 'kinds/smear.c', 'kinds/solid.c', 'kinds/spring.c',
   'kinds/strands.c',
@@ -13,11 +14,11 @@ base_lib = static_library('base',
   dependencies: libm,
   gnu_symbol_visibility: 'hidden',
 )
-decoder_lib = static_library('decoder',
+decoder_sources = files(
   'base/buffer.c', 'codec/arrays.c', 'codec/coder.c', 'codec/decoder.c', 'codec/format.c',
   'codec/heights.c', 'codec/points.c', 'codec/tiles.c', 'codec/tokens.c',
-  gnu_symbol_visibility: 'hidden',
 )
+decoder_lib = static_library('decoder', decoder_sources, gnu_symbol_visibility: 'hidden')
 base_dep = declare_dependency(
   link_with: [base_lib, decoder_lib],
   include_directories: [protocol_include, include_directories('codec')],

@@ -29,8 +29,8 @@ net_lib = static_library('net',
   'options.c',
   'net/access.c', 'net/audience.c', 'net/connection.c', 'net/exposition.c', 'net/feed.c', 'net/gate.c',
   'net/handlers.c', 'net/http.c', 'net/listener.c', 'net/loop.c', 'net/messages.c', 'net/outlet.c',
-  'net/pace.c', 'net/reader.c', 'net/routes.c', 'net/service.c', 'net/tls.c', 'net/upkeep.c',
-  'net/websocket.c',
+  'net/pace.c', 'net/reader.c', 'net/routes.c', 'net/service.c', 'net/site.c', 'net/tls.c',
+  'net/upkeep.c', 'net/websocket.c',
   dependencies: [sessions_dep, libuv, libwebsockets, openssl],
 )
 service_dep = declare_dependency(link_with: net_lib, dependencies: [sessions_dep, libuv])

@@ -57,13 +57,13 @@ static int parse(int count, char **words, flag_values *given, server_options *op
         flags[COUNT_OF(others) + i] =
             (flag){LIMITS[i].flag, LIMITS[i].placeholder, helps[i], &given->limits[i]};
     }
-    flags_program program = {
-        PROGRAM,
-        "Usage: decantd [FLAG]...\n\nHosts live liquid simulations and streams them to viewers.",
-        print_more_help,
-        "DECANT_",
-        flags,
-        COUNT_OF(flags)};
+    flags_program program = {PROGRAM,
+                             "Usage: decantd [FLAG]...\n\nHosts live liquid simulations and "
+                             "streams them to viewers. A browser needs only its address.",
+                             print_more_help,
+                             "DECANT_",
+                             flags,
+                             COUNT_OF(flags)};
     int status = flags_parse(&program, &count, words);
     return status == FLAGS_GO_ON && count ? flags_misuse(PROGRAM, "\"%s\" is not a flag", words[0])
                                           : status;

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from harness import Server
 
@@ -12,3 +14,11 @@ def server():
 def session(server):
     """A small paused dam break named `a`."""
     return server.create()
+
+
+@pytest.fixture(scope="module")
+def display():
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x300x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
+        yield ":" + xvfb.stdout.readline().strip()
+        xvfb.terminate()

@@ -19,7 +19,7 @@ import websocket
 BUILD = Path(os.environ.get("DECANT_BUILD", Path(__file__).parent.parent / "build"))
 
 # How long anything may take before a test calls it stuck. No test measures speed.
-PATIENCE = 120
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))
 
 SMALL = {"size": [0.6, 0.5, 0.3], "spacing": 0.05, "substeps": 2, "iterations": 2,
          "blocks": [{"min": [0, 0, 0], "max": [0.3, 0.3, 0.3]}]}
@@ -76,6 +76,15 @@ def decode(frames, array="position"):
         rows, columns = struct.unpack("<II", output.read(8))
         arrays.append(np.frombuffer(output.read(4 * rows * columns), "<f4").reshape(rows, columns))
     return arrays
+
+
+def certify(folder, name, subject="IP:127.0.0.1"):
+    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
+    subprocess.run([
+        "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+        f"/CN={name}", "-addext", f"subjectAltName={subject}", "-out", certificate, "-keyout", key],
+                   check=True, capture_output=True)
+    return certificate, key
 
 
 class Server:

@@ -64,6 +64,9 @@ subdir('bench/codecs')
 if has_viewer
   subdir('viewer')
 endif
+if has_viewer and has_web
+  python_tests += {'browser/test_drawing.py': [], 'browser/test_page.py': []}
+endif
 
 # It takes over the hooks that ThreadSanitizer would use.
 if not get_option('b_sanitize').contains('thread')

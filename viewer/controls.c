@@ -3,41 +3,11 @@
 #include "base/clock.h"
 #include "kinds/kind.h"
 
+#define GLFW_INCLUDE_NONE /* only its names of keys are used */
 #include <GLFW/glfw3.h>
 
-const control_help LIVE_HELP[] = {
-    {"drag", "stir; beside the liquid, orbit"},
-    {"space", "pause or resume"},
-    {". or S", "step one tick"},
-    {"R", "reset"},
-    {"arrows", "tilt"},
-    {"L", "level"},
-    {"N or tab", "next session; with shift, the one before"},
-    {NULL, NULL},
-};
-
-const control_help REPLAY_HELP[] = {
-    {"drag", "orbit; on the time line, seek"},
-    {"space", "pause or play"},
-    {", and .", "a tick back or on"},
-    {"left, right", "a second back or on; with shift, ten"},
-    {"home, end", "the first or the last frame"},
-    {NULL, NULL},
-};
-
-const control_help COMMON_HELP[] = {
-    {"right drag", "orbit"},
-    {"wheel, + -", "zoom"},
-    {"1 to 9", "show a pass; 1 is the finished picture"},
-    {"C", "camera back to the start"},
-    {"F", "full screen"},
-    {"O", "overlay"},
-    {"H", "this help"},
-    {"Q or esc", "quit"},
-    {NULL, NULL},
-};
-
 static const float DEGREES_ACROSS = 240, ZOOM_NOTCH = 0.9f, TILT_STEP = 5, MOST_TILT = 60;
+static const float LEAST_SPREAD = 0.02f; /* of a pinch */
 static const double TILT_MEMORY_SECONDS = 1;
 
 /* The last picture, which is what the user is pointing at; NULL if there is none. */
@@ -45,75 +15,110 @@ static const shot *shown(const controls *self) {
     return self->paint->renderer ? self->paint->frame : NULL;
 }
 
-void controls_button(controls *self, int button, bool pressed) {
+static void name_pointer(size_t index, char name[TEXT_NAME_SIZE]) {
+    snprintf(name, TEXT_NAME_SIZE, "hand-%zu", index);
+}
+
+void controls_release(controls *self, size_t index) {
+    char name[TEXT_NAME_SIZE];
+    name_pointer(index, name);
     controls_flush(self);
-    if (self->drag == DRAG_STIR) {
-        live_send(self->from.session,
-                  "{\"op\": \"remove\", \"name\": \"mouse\", \"id\": \"may fail\"}");
-    }
-    self->drag = pressed ? DRAG_ORBIT : DRAG_NONE;
-    if (pressed && self->from.film && self->overlay && self->cursor.y > TIMELINE_REACH) {
-        self->drag = DRAG_SEEK;
-        controls_move(self, self->cursor);
-    }
-    if (!pressed || button != GLFW_MOUSE_BUTTON_LEFT || !self->from.session || !shown(self))
+    if (self->hands[index].drag == DRAG_STIR)
+        live_send(self->session, "{\"op\": \"remove\", \"name\": \"%s\", \"id\": \"may fail\"}",
+                  name);
+    self->hands[index].drag = DRAG_NONE;
+}
+
+void controls_press(controls *self, size_t index, bool may_touch) {
+    hand *own = &self->hands[index];
+    controls_release(self, index);
+    own->drag = DRAG_ORBIT;
+    if (!may_touch || !self->session || self->session->only_watches || !shown(self))
         return;
     const renderer *kind = self->paint->renderer;
-    ray line = camera_ray(&self->paint->camera, self->cursor);
-    if (kind->grab && kind->grab(shown(self), line, &self->anchor))
-        self->drag = DRAG_CARRY;
-    else if (kind->pick(shown(self), line, &self->anchor, &self->radius))
-        self->drag = DRAG_STIR;
-    self->grabbed = self->cursor;
-    self->pointer_moved = true;
+    ray line = camera_ray(&self->paint->camera, own->cursor);
+    if (kind->grab && kind->grab(shown(self), line, &own->anchor))
+        own->drag = DRAG_CARRY;
+    else if (kind->pick(shown(self), line, &own->anchor, &own->radius))
+        own->drag = DRAG_STIR;
+    own->grabbed = own->cursor;
+    own->has_moved = true;
     controls_flush(self);
 }
 
-void controls_move(controls *self, vec2s cursor) {
-    vec2s moved = glms_vec2_sub(cursor, self->cursor);
-    self->cursor = cursor;
-    self->pointer_moved = true;
-    if (self->drag == DRAG_SEEK) {
-        double first = replay_first_tick(self->from.film), last = replay_last_tick(self->from.film);
-        replay_seek(self->from.film, round(first + (last - first) * (cursor.x - TIMELINE_MARGIN) /
-                                                       (1 - 2 * TIMELINE_MARGIN)));
+static void zoom(controls *self, float factor) {
+    if (shown(self))
+        orbit_zoom(&self->paint->orbit, &self->paint->camera, self->paint->subject, factor);
+}
+
+/* In heights of the picture. */
+static float spread(const controls *self, vec2s a, vec2s b) {
+    vec2s lens = self->paint->camera.lens;
+    return fmaxf(hypotf((a.x - b.x) * lens.x / lens.y, a.y - b.y), LEAST_SPREAD);
+}
+
+void controls_move(controls *self, size_t index, vec2s cursor) {
+    hand *own = &self->hands[index];
+    vec2s before = own->cursor, moved = glms_vec2_sub(cursor, before);
+    self->cursor = own->cursor = cursor;
+    own->has_moved = true;
+    if (own->drag != DRAG_ORBIT)
+        return;
+    for (const hand *other = self->hands; other < self->hands + MOST_HANDS; other++) {
+        if (other != own && other->drag == DRAG_ORBIT) {
+            zoom(self, spread(self, before, other->cursor) / spread(self, cursor, other->cursor));
+            return;
+        }
     }
-    if (self->drag == DRAG_ORBIT)
-        orbit_turn(&self->paint->orbit, -DEGREES_ACROSS * moved.x, DEGREES_ACROSS / 2 * moved.y);
+    orbit_turn(&self->paint->orbit, -DEGREES_ACROSS * moved.x, DEGREES_ACROSS / 2 * moved.y);
 }
 
 /* The point under a place on the screen, in the plane through the anchor that a drag stays in. */
-static vec3s in_plane(const controls *self, vec2s screen) {
+static vec3s in_plane(const controls *self, vec3s anchor, vec2s screen) {
     const camera *lens = &self->paint->camera;
     ray line = camera_ray(lens, screen);
     vec3s facing = self->paint->renderer->flat ? (vec3s){{0, -1, 0}} : lens->forward;
     /* A ray over the horizon is taken to end far away. */
-    float reach = glms_vec3_dot(glms_vec3_sub(self->anchor, line.origin), facing) /
+    float reach = glms_vec3_dot(glms_vec3_sub(anchor, line.origin), facing) /
                   fmaxf(glms_vec3_dot(line.direction, facing), 0.02f);
     return glms_vec3_add(line.origin, glms_vec3_scale(line.direction, reach));
 }
 
-void controls_flush(controls *self) {
-    if ((self->drag != DRAG_STIR && self->drag != DRAG_CARRY) || !self->pointer_moved ||
-        !shown(self))
-        return;
-    self->pointer_moved = false;
-    vec3s moved = glms_vec3_sub(in_plane(self, self->cursor), in_plane(self, self->grabbed));
-    vec3s at = glms_vec3_add(self->anchor, moved);
-    if (self->drag == DRAG_CARRY)
-        live_send(self->from.session, "{\"op\": \"move\", \"position\": [%g, %g, %g]}", at.x, at.y,
+static void send_hand(controls *self, size_t index) {
+    const hand *own = &self->hands[index];
+    vec3s moved = glms_vec3_sub(in_plane(self, own->anchor, own->cursor),
+                                in_plane(self, own->anchor, own->grabbed));
+    vec3s at = glms_vec3_add(own->anchor, moved);
+    char name[TEXT_NAME_SIZE];
+    name_pointer(index, name);
+    if (own->drag == DRAG_CARRY)
+        live_send(self->session, "{\"op\": \"move\", \"position\": [%g, %g, %g]}", at.x, at.y,
                   at.z);
     else
-        live_send(self->from.session,
-                  "{\"op\": \"pointer\", \"name\": \"mouse\", \"position\": [%g, %g, %g], "
+        live_send(self->session,
+                  "{\"op\": \"pointer\", \"name\": \"%s\", \"position\": [%g, %g, %g], "
                   "\"radius\": %g}",
-                  at.x, at.y, at.z, self->radius);
+                  name, at.x, at.y, at.z, own->radius);
+}
+
+void controls_flush(controls *self) {
+    for (size_t i = 0; shown(self) && i < MOST_HANDS; i++) {
+        hand *own = &self->hands[i];
+        if (own->has_moved && (own->drag == DRAG_STIR || own->drag == DRAG_CARRY))
+            send_hand(self, i);
+        own->has_moved = false;
+    }
 }
 
 void controls_scroll(controls *self, float notches) {
-    if (shown(self))
-        orbit_zoom(&self->paint->orbit, &self->paint->camera, self->paint->subject,
-                   powf(ZOOM_NOTCH, notches));
+    zoom(self, powf(ZOOM_NOTCH, notches));
+}
+
+void controls_restart(controls *self) {
+    for (size_t i = 0; i < MOST_HANDS; i++)
+        self->hands[i].drag = DRAG_NONE;
+    self->paint->orbit.distance = 0;
+    live_restart(self->session);
 }
 
 /* Leans gravity by steps to the right of the picture and away from the camera; with none, levels
@@ -136,9 +141,8 @@ static void tilt(controls *self, float right, float away) {
     }
     vec3s down = {{tanf(glm_rad(self->tilt.x)), -1, tanf(glm_rad(self->tilt.y))}};
     down = glms_vec3_scale_as(down, glms_vec3_norm(now));
-    live_send(self->from.session,
-              "{\"op\": \"set\", \"params\": {\"gravity\": [%.5g, %.5g, %.5g]}}", down.x, down.y,
-              down.z);
+    live_send(self->session, "{\"op\": \"set\", \"params\": {\"gravity\": [%.5g, %.5g, %.5g]}}",
+              down.x, down.y, down.z);
 }
 
 static void choose_pass(controls *self, int index) {
@@ -161,7 +165,7 @@ static bool send_own_op(controls *self, int key) {
     key_result result = {0};
     own->press(shown(self), hit ? &pointed : NULL, &result);
     if (*result.command)
-        live_send(self->from.session, "%s", result.command);
+        live_send(self->session, "%s", result.command);
     if (*result.notice) {
         self->said = result;
         self->said_time = clock_seconds();
@@ -169,8 +173,8 @@ static bool send_own_op(controls *self, int key) {
     return true;
 }
 
-static bool drive(controls *self, int key, int modifiers) {
-    live *session = self->from.session;
+static bool drive(controls *self, int key) {
+    live *session = self->session;
     if (key == GLFW_KEY_SPACE) {
         live_send(session, "{\"op\": \"%s\"}", session->paused ? "resume" : "pause");
     } else if (key == GLFW_KEY_PERIOD || key == GLFW_KEY_S) {
@@ -185,28 +189,9 @@ static bool drive(controls *self, int key, int modifiers) {
         tilt(self, 0, key == GLFW_KEY_UP ? 1 : -1);
     } else if (key == GLFW_KEY_L) {
         tilt(self, 0, 0);
-    } else if (key == GLFW_KEY_N || key == GLFW_KEY_TAB) {
-        self->drag = DRAG_NONE;
-        self->paint->orbit.distance = 0;
-        live_switch(session, modifiers & GLFW_MOD_SHIFT);
     } else {
         return send_own_op(self, key);
     }
-    return true;
-}
-
-static bool wind(replay *film, int key, int modifiers) {
-    double stride = KIND_TICKS_PER_SECOND * (modifiers & GLFW_MOD_SHIFT ? 10 : 1);
-    if (key == GLFW_KEY_SPACE)
-        replay_toggle(film);
-    else if (key == GLFW_KEY_PERIOD || key == GLFW_KEY_COMMA)
-        replay_step(film, key == GLFW_KEY_PERIOD ? 1 : -1);
-    else if (key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT)
-        replay_seek(film, film->tick + (key == GLFW_KEY_RIGHT ? stride : -stride));
-    else if (key == GLFW_KEY_HOME || key == GLFW_KEY_END)
-        replay_seek(film, key == GLFW_KEY_END ? INFINITY : 0);
-    else
-        return false;
     return true;
 }
 
@@ -216,10 +201,9 @@ bool controls_key_repeats(int key) {
            key == GLFW_KEY_MINUS;
 }
 
-void controls_key(controls *self, int key, int modifiers) {
-    if (modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER) ||
-        (self->from.film ? wind(self->from.film, key, modifiers) : drive(self, key, modifiers)))
-        return;
+bool controls_key(controls *self, int key) {
+    if (self->session && drive(self, key))
+        return true;
     if (key >= GLFW_KEY_1 && key <= GLFW_KEY_9)
         choose_pass(self, key - GLFW_KEY_1);
     else if (key == GLFW_KEY_EQUAL || key == GLFW_KEY_KP_ADD)
@@ -228,8 +212,7 @@ void controls_key(controls *self, int key, int modifiers) {
         controls_scroll(self, -1);
     else if (key == GLFW_KEY_C)
         self->paint->orbit = self->home;
-    self->fullscreen ^= key == GLFW_KEY_F || key == GLFW_KEY_F11;
-    self->overlay ^= key == GLFW_KEY_O;
-    self->help ^= key == GLFW_KEY_H || key == GLFW_KEY_F1;
-    self->quit |= key == GLFW_KEY_Q || key == GLFW_KEY_ESCAPE;
+    else
+        return false;
+    return true;
 }

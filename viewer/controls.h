@@ -1,46 +1,48 @@
-/* What the mouse and the keys do. */
+/* What the mouse, fingers and keys do to the camera and to a live session. */
 #pragma once
 
+#include "live.h"
 #include "painter.h"
-#include "source.h"
+
+enum { MOUSE_HAND = 0, MOST_HANDS = 11 }; /* the rest are fingers */
 
 typedef struct {
-    const char *input, *action;
-} control_help;
-
-/* For a live session, for a recording, and for both. Each ends with a NULL input. */
-extern const control_help LIVE_HELP[], REPLAY_HELP[], COMMON_HELP[];
-
-/* A recording's time line runs along the foot of the picture. These are shares of its sides. */
-#define TIMELINE_MARGIN 0.03f
-#define TIMELINE_REACH 0.9f
-
-typedef struct {
-    source from;
-    painter *paint;
-    orbit home;
-    bool overlay, help, fullscreen, quit;
-
-    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR, DRAG_CARRY, DRAG_SEEK } drag;
+    enum { DRAG_NONE, DRAG_ORBIT, DRAG_STIR, DRAG_CARRY } drag;
     vec2s cursor;  /* from 0 to 1, with y down */
     vec2s grabbed; /* the cursor when the stir began */
     vec3s anchor;  /* the pointer then; it follows the cursor in a plane */
     float radius;
-    bool pointer_moved;
+    bool has_moved;
+} hand;
+
+/* Start from zeros and the first three members. */
+typedef struct {
+    live *session; /* NULL for a recording */
+    painter *paint;
+    orbit home;
+
+    hand hands[MOST_HANDS];
+    vec2s cursor;     /* of the hand that moved last */
     vec2s tilt;       /* degrees, toward +x and +z, as last sent */
     double tilt_time; /* until the stream shows it, further presses build on `tilt` */
     key_result said;  /* the last notice of a key */
     double said_time;
 } controls;
 
-/* Buttons, keys and modifiers are GLFW's. */
-void controls_button(controls *self, int button, bool pressed);
-void controls_move(controls *self, vec2s cursor);
+/* A hand that misses the session, or may not touch it, orbits. Two such hands pinch to zoom. */
+void controls_press(controls *self, size_t index, bool may_touch);
+void controls_move(controls *self, size_t index, vec2s cursor);
+void controls_release(controls *self, size_t index);
 void controls_scroll(controls *self, float notches);
-void controls_key(controls *self, int key, int modifiers);
+
+/* Keys are GLFW's. Returns whether it has a meaning here. */
+bool controls_key(controls *self, int key);
 
 /* Whether holding the key down does it again and again. */
 bool controls_key_repeats(int key);
 
-/* Once for each picture: sends the pointer, however many moves there were. */
+/* Once for each picture: sends the pointers, however many moves there were. */
 void controls_flush(controls *self);
+
+/* For a link that has turned to another session. */
+void controls_restart(controls *self);

@@ -4,7 +4,11 @@
 #include "base/buffer.h"
 #include "base/failure.h"
 
+#ifdef __EMSCRIPTEN__
+#include <GLES3/gl3.h>
+#else
 #include <epoxy/gl.h>
+#endif
 
 enum { GL_SCENE_BINDING = 0 };
 

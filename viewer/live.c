@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "kinds/kind.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -17,31 +16,30 @@ static const double FIRST_RETRY = 0.25, LAST_RETRY = 2, PING_EVERY = 1, SILENCE_
 /* Of the time to take in frames before something is drawn again. */
 static const double LONGEST_UPDATE = 0.1;
 
-bool live_open(live *self, decant_client *client, failure *why) {
-    *self = (live){.client = client,
+bool live_open(live *self, viewer_link *link, failure *why) {
+    *self = (live){.link = link,
                    .decoder = decant_decoder_create(),
                    .retry_delay = FIRST_RETRY,
-                   .rate = KIND_TICKS_PER_SECOND,
-                   .follows_server = !*decant_session_name(client)};
+                   .rate = KIND_TICKS_PER_SECOND};
     return self->decoder || failure_no_memory(why);
 }
 
 void live_close(live *self) {
-    decant_disconnect(self->client);
+    link_hang_up(self->link);
     decant_decoder_destroy(self->decoder);
     playback_free(&self->playback);
 }
 
 static void hang_up(live *self, const char *reason) {
     snprintf(self->trouble, sizeof self->trouble, "%s", reason);
-    decant_disconnect(self->client);
+    link_hang_up(self->link);
     self->connected = self->dialled = self->knows_clock = false;
     self->bits_per_second = 0;
     self->retry_at = clock_seconds() + self->retry_delay;
     self->retry_delay = fmin(2 * self->retry_delay, LAST_RETRY);
 }
 
-static void show_notice(live *self, const char *text) {
+void live_show_notice(live *self, const char *text) {
     snprintf(self->notice, sizeof self->notice, "%s", text);
     text_make_printable(self->notice);
     self->notice_time = clock_seconds();
@@ -53,64 +51,24 @@ void live_send(live *self, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(command, sizeof command, format, arguments);
     va_end(arguments);
-    decant_error error;
-    if (self->connected && !decant_send(self->client, command, &error))
-        show_notice(self, error.message);
-}
-
-static const char *text_of(const json_t *map, const char *key) {
-    const char *text = json_string_value(json_object_get(map, key));
-    return text ? text : "";
-}
-
-/* The list is sorted, so this finds a neighbour even of a session that is gone. */
-static bool choose_neighbour(live *self, bool backward, decant_error *error) {
-    const char *text = decant_list_sessions(self->client, error),
-               *own = decant_session_name(self->client);
-    if (!text)
-        return false;
-    json_t *answer = json_loads(text, 0, NULL);
-    const json_t *sessions = json_object_get(answer, "sessions");
-    size_t count = json_array_size(sessions);
-    const char *chosen = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const char *name = text_of(json_array_get(sessions, backward ? count - 1 - i : i), "name");
-        bool beyond = backward ? strcmp(name, own) < 0 : strcmp(name, own) > 0;
-        if (!chosen || beyond)
-            chosen = name;
-        if (beyond)
-            break;
-    }
-    if (!chosen)
-        snprintf(error->message, sizeof error->message,
-                 "the server has no sessions; make one with: decant new tank dam-break");
-    bool ok = chosen && decant_choose_session(self->client, chosen, error);
-    json_decref(answer);
-    return ok;
+    failure why;
+    if (self->connected && !link_send(self->link, command, &why))
+        live_show_notice(self, why.message);
 }
 
 static void dial(live *self) {
-    decant_error error;
-    if ((self->follows_server && !choose_neighbour(self, false, &error)) ||
-        !decant_connect(self->client, &error)) {
-        hang_up(self, error.message);
-        return;
-    }
-    self->follows_server = false;
-    self->dialled = true;
+    failure why;
+    self->dialled = link_dial(self->link, &why);
     self->last_heard = clock_seconds();
+    if (!self->dialled)
+        hang_up(self, why.message);
 }
 
-void live_switch(live *self, bool backward) {
-    decant_error error;
-    if (!choose_neighbour(self, backward, &error)) {
-        show_notice(self, error.message);
-        return;
-    }
-    self->follows_server = false;
+void live_restart(live *self) {
     hang_up(self, "");
     playback_restart(&self->playback);
-    dial(self);
+    self->retry_at = 0;
+    self->retry_delay = FIRST_RETRY;
 }
 
 /* The reply was written about halfway through the round trip, so the quickest trip is the best
@@ -126,29 +84,31 @@ static void compare_clocks(live *self, double server_time, double now) {
     self->next_ping = now + PING_EVERY;
 }
 
-static void take_message(live *self, const char *text, double now) {
-    json_t *message = json_loads(text, 0, NULL);
-    const char *type = text_of(message, "type"), *event = text_of(message, "event");
-    if (!strcmp(type, "hello")) {
+static bool says(const live *self, const char *key, const char *text) {
+    return !strcmp(link_text(self->link, key), text);
+}
+
+static void take_message(live *self, double now) {
+    if (says(self, "type", "hello")) {
         self->connected = true;
         self->rate = KIND_TICKS_PER_SECOND;
-        self->paused = json_is_true(json_object_get(message, "paused"));
+        self->paused = link_number(self->link, "paused") > 0;
+        self->only_watches = says(self, "role", "view");
         self->next_ping = self->counted_since = now;
         self->counted_bytes = 0;
         playback_restart(&self->playback);
         live_send(self, "{\"op\": \"subscribe\", \"window\": %d}", WINDOW_FRAMES);
-    } else if (!strcmp(type, "rate")) {
-        self->rate = (int)json_integer_value(json_object_get(message, "rate"));
-    } else if (!strcmp(type, "reply") && !strcmp(text_of(message, "id"), "clock")) {
-        compare_clocks(self, json_number_value(json_object_get(message, "time")) * 1e-6, now);
-    } else if (!strcmp(type, "error") || !strcmp(event, "failed")) {
+    } else if (says(self, "type", "rate")) {
+        self->rate = (int)link_number(self->link, "rate");
+    } else if (says(self, "type", "reply") && says(self, "id", "clock")) {
+        compare_clocks(self, link_number(self->link, "time") * 1e-6, now);
+    } else if (says(self, "type", "error") || says(self, "event", "failed")) {
         /* A reset takes this viewer's pointer away before the viewer does. */
-        if (strcmp(text_of(message, "id"), "may fail") != 0)
-            show_notice(self, text_of(message, "message"));
-    } else if (!strcmp(event, "paused") || !strcmp(event, "resumed")) {
-        self->paused = !strcmp(event, "paused");
+        if (!says(self, "id", "may fail"))
+            live_show_notice(self, link_text(self->link, "message"));
+    } else if (says(self, "event", "paused") || says(self, "event", "resumed")) {
+        self->paused = says(self, "event", "paused");
     }
-    json_decref(message);
 }
 
 static void take_frame(live *self, const decant_message *frame, double now) {
@@ -170,17 +130,17 @@ static bool take_all(live *self, double seconds) {
     int64_t newest = 0;
     for (double end = clock_seconds() + seconds + LONGEST_UPDATE; self->dialled; seconds = 0) {
         decant_message message;
-        decant_error error;
-        decant_arrival arrival = decant_receive(self->client, seconds, &message, &error);
+        failure why;
+        decant_arrival arrival = link_receive(self->link, seconds, &message, &why);
         double now = clock_seconds();
         if (arrival == DECANT_NOTHING)
             break;
         changed = true;
         self->last_heard = now;
         if (arrival == DECANT_CLOSED) {
-            hang_up(self, error.message);
+            hang_up(self, why.message);
         } else if (arrival == DECANT_MESSAGE) {
-            take_message(self, message.json, now);
+            take_message(self, now);
         } else {
             newest = message.seq;
             take_frame(self, &message, now);

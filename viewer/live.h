@@ -1,16 +1,16 @@
 /* The viewer's side of a session: it connects, decodes, measures, and connects again. */
 #pragma once
 
-#include "base/failure.h"
-#include "client/decant.h"
+#include "link.h"
 #include "playback.h"
 
 typedef struct {
-    decant_client *client; /* borrowed */
+    viewer_link *link; /* borrowed */
     decant_decoder *decoder;
     playback playback;
 
     bool connected, paused;
+    bool only_watches;                  /* its token may send no commands */
     char trouble[FAILURE_MESSAGE_SIZE]; /* why the last connection ended; "" once frames flow */
     char notice[FAILURE_MESSAGE_SIZE];  /* the server's last refusal or failure */
     double notice_time;
@@ -19,14 +19,14 @@ typedef struct {
     double clock_lead; /* of the server's clock over ours, in seconds */
     bool knows_clock;
 
-    bool dialled, follows_server; /* the latter: no session was named, so any will do */
+    bool dialled;
     double retry_at, retry_delay, last_heard;
     double ping_sent, next_ping, best_round_trip;
     double counted_since, counted_bytes;
 } live;
 
 /* Call live_close either way. */
-bool live_open(live *self, decant_client *client, failure *why);
+bool live_open(live *self, viewer_link *link, failure *why);
 void live_close(live *self);
 
 /* Takes in what has come, waiting up to `seconds` for the first of it. Returns whether anything
@@ -36,5 +36,7 @@ bool live_update(live *self, double seconds);
 /* Sends a command written as JSON; dropped while there is no connection. */
 void live_send(live *self, const char *format, ...) PRINTF_LIKE(2);
 
-/* Turns to the session after this one by name, or before it. */
-void live_switch(live *self, bool backward);
+void live_show_notice(live *self, const char *text);
+
+/* Hangs up and forgets the frames. The next update dials. */
+void live_restart(live *self);

@@ -1,45 +1,12 @@
-wanted = get_option('viewer')
-viewer_libraries = []
-foreach name : ['glfw3', 'epoxy', 'cglm', 'stb']
-  viewer_libraries += dependency(name, required: wanted, include_type: 'system')
-endforeach
-
-font = ''
-foreach folder : ['truetype/dejavu', 'dejavu', 'dejavu-sans-fonts', 'TTF', 'truetype']
-  if import('fs').exists('/usr/share/fonts' / folder / 'DejaVuSans.ttf')
-    font = '/usr/share/fonts' / folder / 'DejaVuSans.ttf'
-  endif
-endforeach
-has_viewer = wanted.require(font != '', error_message: 'the font DejaVuSans.ttf is missing').allowed()
-foreach library : viewer_libraries
-  has_viewer = has_viewer and library.found()
-endforeach
-
-summary('viewer', has_viewer, bool_yn: true)
-if not has_viewer
-  subdir_done()
-endif
-
-embedded = custom_target(
-  input: [shader_sources, font],
-  output: 'embedded.c',
-  command: [embed, '--output', '@OUTPUT@', '@INPUT@'],
+# What the window and the browser share.
+viewer_include = include_directories('.')
+drawing_sources = files(
+  'assets.c', 'camera.c', 'controls.c', 'gl.c', 'governor.c', 'live.c', 'painter.c', 'playback.c',
+  'registry.c', 'relief.c', 'shot.c', 'stage.c',
 )
-
-renderer_sources = []
 foreach kind : shader_folders
   subdir(kind)
 endforeach
 
-viewer_dep = declare_dependency(
-  link_with: static_library('viewer', embedded,
-    'assets.c', 'camera.c', 'controls.c', 'gl.c', 'governor.c', 'headless.c', 'lettering.c',
-    'live.c', 'overlay.c', 'painter.c', 'playback.c', 'registry.c', 'relief.c', 'replay.c',
-    'screenshot.c', 'shot.c', 'stage.c', 'window.c',
-    renderer_sources,
-    dependencies: [client_dep, recording_dep, viewer_libraries],
-  ),
-  include_directories: include_directories('.'),
-  dependencies: [client_dep, recording_dep, viewer_libraries],
-)
-viewer_main = files('main.c')
+subdir('desktop')
+subdir('web')

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool painter_open(painter *self, stage_pictures pictures, failure *why) {
-    return stage_open(&self->stage, pictures, why) && gl_check("starting", why);
+bool painter_open(painter *self, failure *why) {
+    return stage_open(&self->stage, why) && gl_check("starting", why);
 }
 
 static void drop_renderer(painter *self) {
@@ -57,6 +57,14 @@ bool painter_draw(painter *self, const shot *frame, const gl_target *out, failur
         if (!strcmp(self->renderer->passes[i], self->pass))
             job.pass = i;
     return self->renderer->draw(self->renderer_state, &job, why) && gl_check("drawing", why);
+}
+
+bool painter_draw_reduced(painter *self, const shot *frame, resolution chosen,
+                          const gl_target *screen, gl_target *picture, failure *why) {
+    self->detail = chosen.liquid;
+    return gl_target_fit(picture, GL_RGBA8, false, (int)(chosen.picture * (float)screen->width),
+                         (int)(chosen.picture * (float)screen->height), why) &&
+           painter_draw(self, frame, picture, why);
 }
 
 float render_supersampling(const render_job *job) {

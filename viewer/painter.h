@@ -1,6 +1,7 @@
 /* Draws a frame of any kind into a target, with or without a window. */
 #pragma once
 
+#include "governor.h"
 #include "renderer.h"
 
 typedef struct {
@@ -17,10 +18,14 @@ typedef struct {
 } painter;
 
 /* Needs a GL context. Set the first three members, and call painter_close either way. */
-bool painter_open(painter *self, stage_pictures pictures, failure *why);
+bool painter_open(painter *self, failure *why);
 void painter_close(painter *self);
 
 bool painter_draw(painter *self, const shot *frame, const gl_target *out, failure *why);
+
+/* Makes `picture` as large as `chosen` says of `screen`, and draws there. */
+bool painter_draw_reduced(painter *self, const shot *frame, resolution chosen,
+                          const gl_target *screen, gl_target *picture, failure *why);
 
 /* Whether some kind has a pass of this name. */
 bool painter_check_pass(const char *name, failure *why);

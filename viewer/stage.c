@@ -1,7 +1,5 @@
 #include "stage.h"
 
-#include <errno.h>
-#include <stb_image.h>
 #include <string.h>
 
 enum { MOST_POINTERS = 64, MOST_GRATES = 16, SHADOW_SIZE = 160 };
@@ -15,32 +13,23 @@ typedef struct {
     vec4s pointers[MOST_POINTERS], grates[MOST_GRATES];
 } scene_block;
 
-static bool load_picture(const char *path, GLuint *texture, float *aspect, failure *why) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return FAIL(why, FAILURE_INVALID, "cannot open %s: %s", path, strerror(errno));
-    int width = 0, height = 0, channels = 0, most = 0;
-    unsigned char *texels = stbi_load_from_file(file, &width, &height, &channels, 4);
-    fclose(file);
-    if (!texels)
-        return FAIL(why, FAILURE_INVALID,
-                    "%s is no PNG, JPEG, BMP, TGA or GIF that can be read (%s)", path,
-                    stbi_failure_reason());
+bool stage_set_picture(stage_picture *picture, const char *name, int width, int height,
+                       const void *texels, failure *why) {
+    int most = 0;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &most);
-    if (width <= most && height <= most)
-        *texture = gl_texture(GL_RGBA8, width, height, texels);
-    stbi_image_free(texels);
-    if (!*texture)
+    if (width > most || height > most)
         return FAIL(why, FAILURE_INVALID, "%s is %d x %d, and this OpenGL takes sides up to %d",
-                    path, width, height, most);
+                    name, width, height, most);
+    glDeleteTextures(1, &picture->texture);
+    *picture =
+        (stage_picture){gl_texture(GL_RGBA8, width, height, texels), (float)width / (float)height};
     glGenerateMipmap(GL_TEXTURE_2D);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
-    *aspect = (float)width / (float)height;
     return true;
 }
 
-bool stage_open(stage *self, stage_pictures pictures, failure *why) {
-    *self = (stage){.picture_aspect = 1};
+bool stage_open(stage *self, failure *why) {
+    *self = (stage){.background.aspect = 1};
     glGenBuffers(1, &self->scene);
     /* The shaders make their own vertices, but a core context draws nothing without an array. */
     glGenVertexArrays(1, &self->vertices);
@@ -48,10 +37,7 @@ bool stage_open(stage *self, stage_pictures pictures, failure *why) {
            (self->glass = gl_program("common/box.vert", "common/glass.frag", why)) &&
            (self->blur = gl_program("common/screen.vert", "common/blur.frag", why)) &&
            gl_target_fit(&self->shadow, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
-           gl_target_fit(&self->shadow_scratch, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
-           (!pictures.background ||
-            load_picture(pictures.background, &self->picture, &self->picture_aspect, why)) &&
-           (!pictures.matcap || load_picture(pictures.matcap, &self->matcap, &(float){0}, why));
+           gl_target_fit(&self->shadow_scratch, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why);
 }
 
 void stage_close(stage *self) {
@@ -60,8 +46,8 @@ void stage_close(stage *self) {
     glDeleteProgram(self->backdrop);
     glDeleteProgram(self->glass);
     glDeleteProgram(self->blur);
-    glDeleteTextures(1, &self->picture);
-    glDeleteTextures(1, &self->matcap);
+    glDeleteTextures(1, &self->background.texture);
+    glDeleteTextures(1, &self->matcap.texture);
     gl_target_free(&self->shadow);
     gl_target_free(&self->shadow_scratch);
 }
@@ -100,7 +86,7 @@ void stage_begin(stage *self, const camera *lens, box subject, const shot *frame
     decant_array pointers = shot_array(frame, "pointers", 4);
     size_t count = pointers.rows < MOST_POINTERS ? pointers.rows : MOST_POINTERS;
     float diagonal = box_diagonal(subject),
-          wider = lens->lens.x / lens->lens.y / self->picture_aspect;
+          wider = lens->lens.x / lens->lens.y / self->background.aspect;
     vec3s sun = glms_vec3_normalize(SUN);
     scene_block block = {
         .view = lens->view,
@@ -110,7 +96,8 @@ void stage_begin(stage *self, const camera *lens, box subject, const shot *frame
         .high = glms_vec4(subject.high, diagonal),
         .sun = glms_vec4(sun, (float)count),
         .shaded = shaded_floor(subject, sun),
-        .background = {{fminf(wider, 1), fminf(1 / wider, 1), self->picture ? 1.0f : 0.0f, 0}},
+        .background = {{fminf(wider, 1), fminf(1 / wider, 1),
+                        self->background.texture ? 1.0f : 0.0f, 0}},
     };
     block.background.w = list_grates(frame, subject, block.grates);
     if (count)
@@ -125,7 +112,7 @@ void stage_begin(stage *self, const camera *lens, box subject, const shot *frame
 void stage_use(const stage *self, GLuint program) {
     glUseProgram(program);
     gl_set_texture(program, "shadow", 0, self->shadow.texture);
-    gl_set_texture(program, "picture", 1, self->picture);
+    gl_set_texture(program, "picture", 1, self->background.texture);
     gl_set_float(program, "pixel", self->pixel);
 }
 

@@ -5,22 +5,26 @@
 #include "gl.h"
 #include "shot.h"
 
-/* The paths of the user's images; NULL for one that was not given. */
+/* One of the user's images. */
 typedef struct {
-    const char *background, *matcap;
-} stage_pictures;
+    GLuint texture; /* 0 if there is none */
+    float aspect;
+} stage_picture;
 
 typedef struct {
     GLuint scene, vertices, backdrop, glass, blur;
-    GLuint picture, matcap; /* --background and --matcap; 0 if there is none */
-    float picture_aspect;
+    stage_picture background, matcap;
     gl_target shadow, shadow_scratch; /* a renderer adds optical depth into `shadow` */
     float pixel;                      /* its size at depth 1, in the picture being drawn */
 } stage;
 
 /* Call stage_close either way. */
-bool stage_open(stage *self, stage_pictures pictures, failure *why);
+bool stage_open(stage *self, failure *why);
 void stage_close(stage *self);
+
+/* `texels` are RGBA bytes, from the top row down. `name` is for the message. */
+bool stage_set_picture(stage_picture *picture, const char *name, int width, int height,
+                       const void *texels, failure *why);
 
 /* Fills the shaders' Scene block, and clears the shadow. */
 void stage_begin(stage *self, const camera *lens, box subject, const shot *frame,

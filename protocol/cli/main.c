@@ -109,15 +109,16 @@ static const verb *find_verb(const char *name) {
 }
 
 static void print_more_help(void) {
-    puts("\nVerbs (`decant VERB --help` lists a verb's own flags):");
+    puts("\n`decant VERB --help` lists a verb's own flags.\n\nVerbs:");
     for (size_t i = 0; i < COUNT_OF(VERBS); i++)
-        printf("  %-7s %-44s %s\n", VERBS[i].name, VERBS[i].arguments, VERBS[i].help);
+        printf("  %s %-*s  %s\n", VERBS[i].name, 47 - (int)strlen(VERBS[i].name),
+               VERBS[i].arguments, VERBS[i].help);
     puts("\nA TARGET is a session's URL, ws://HOST:PORT/v1/sessions/NAME, or a bare NAME on\n"
          "$DECANT_SERVER or else " ADDRESS_DEFAULT ".\n\nKinds and their presets:");
     for (size_t k = 0; k < KIND_COUNT; k++) {
-        printf("  %-14s %s\n", KINDS[k]->name, KINDS[k]->help);
+        printf("  %-15s  %s\n", KINDS[k]->name, KINDS[k]->help);
         for (size_t i = 0; i < KINDS[k]->preset_count; i++)
-            printf("    %-12s %s\n", KINDS[k]->presets[i].name, KINDS[k]->presets[i].help);
+            printf("    %-13s  %s\n", KINDS[k]->presets[i].name, KINDS[k]->presets[i].help);
     }
     puts("\nExamples:\n  decant new tank dam-break spacing=0.05\n"
          "  decant send tank set gravity=2,-9.81,0");

@@ -13,21 +13,11 @@ static bool answered_with_error(request *done) {
     return !done->ok;
 }
 
-static bool respond_text(http_exchange *exchange, const char *text) {
-    buffer_append(&exchange->response, text, strlen(text));
-    http_respond(exchange, 200, "text/plain; charset=utf-8");
-    return true;
-}
-
-bool handle_get_root(http_exchange *exchange, const route_match *match, failure *why) {
-    (void)match, (void)why;
-    return respond_text(exchange, "Decant " DECANT_VERSION ". Watch a session with decant-view. "
-                                  "/v1/sessions lists them, and /v1/info says what can be made.\n");
-}
-
 bool handle_get_health(http_exchange *exchange, const route_match *match, failure *why) {
     (void)match, (void)why;
-    return respond_text(exchange, "ok\n");
+    buffer_append(&exchange->response, "ok\n", strlen("ok\n"));
+    http_respond(exchange, 200, "text/plain; charset=utf-8");
+    return true;
 }
 
 bool handle_get_metrics(http_exchange *exchange, const route_match *match, failure *why) {
@@ -39,7 +29,9 @@ bool handle_get_metrics(http_exchange *exchange, const route_match *match, failu
 
 bool handle_get_info(http_exchange *exchange, const route_match *match, failure *why) {
     (void)match, (void)why;
-    http_respond_json(exchange, 200, message_server_info(exchange->service));
+    http_respond_json(exchange, 200,
+                      wire_with(message_server_info(exchange->service), "role",
+                                json_string(ROLE_NAMES[exchange->grant.role])));
     return true;
 }
 

@@ -16,6 +16,7 @@ static const char *status_text(int status) {
         {200, "OK"},
         {201, "Created"},
         {204, "No Content"},
+        {304, "Not Modified"},
         {400, "Bad Request"},
         {401, "Unauthorized"},
         {403, "Forbidden"},
@@ -39,11 +40,11 @@ static bool write_bytes(struct lws *socket, const void *bytes, size_t size) {
 /* Written here because lws would answer a refused upgrade in HTTP/1.0, which some clients reject.
  */
 static bool write_head(struct lws *socket, int status, const char *type, size_t size, bool closes,
-                       const char *origin) {
-    char head[640 + GATE_ORIGIN_SIZE] = "";
-    text_append(head, sizeof head,
-                "HTTP/1.1 %d %s\r\nCache-Control: no-store\r\nConnection: %s\r\n", status,
-                status_text(status), closes ? "close" : "keep-alive");
+                       const char *origin, const char *headers) {
+    char head[640 + GATE_ORIGIN_SIZE + HTTP_HEADERS_SIZE] = "";
+    text_append(head, sizeof head, "HTTP/1.1 %d %s\r\n%sConnection: %s\r\n", status,
+                status_text(status), *headers ? headers : "Cache-Control: no-store\r\n",
+                closes ? "close" : "keep-alive");
     if (type)
         text_append(head, sizeof head,
                     "Content-Type: %s\r\nX-Content-Type-Options: nosniff\r\n"
@@ -66,7 +67,8 @@ void http_refuse(struct lws *socket, const failure *why) {
     buffer body = {0};
     json_t *message = message_error(why, NULL);
     if (wire_write_json(message, 0, &body) &&
-        write_head(socket, failure_http_status(why->code), "application/json", body.size, true, ""))
+        write_head(socket, failure_http_status(why->code), "application/json", body.size, true, "",
+                   ""))
         write_bytes(socket, body.data, body.size); /* it closes next, whatever came of this */
     json_decref(message);
     buffer_free(&body);
@@ -76,8 +78,10 @@ void http_respond(http_exchange *self, int status, const char *content_type) {
     bool failed = self->response.failed;
     self->status = failed ? failure_http_status(FAILURE_UNAVAILABLE) : status;
     self->content_type = content_type;
-    if (failed)
+    if (failed) {
         self->response.size = self->attachment_size = 0;
+        *self->headers = 0;
+    }
     self->awaited = NULL;
     self->dispatched = true;
     lws_rx_flow_control(self->socket, 1 | LWS_RXFLOW_REASON_FLAG_PROCESS_NOW);
@@ -227,7 +231,7 @@ http_progress http_write(http_exchange *self) {
         self->must_close |= self->service->stopping || has_read_ahead(self->socket);
         self->sent = self->head_only ? total : 0;
         if (!write_head(self->socket, self->status, self->content_type, total, self->must_close,
-                        self->origin))
+                        self->origin, self->headers))
             return HTTP_CLOSE;
     }
     if (self->sent < total && !lws_partial_buffered(self->socket)) {

@@ -9,6 +9,8 @@ struct lws;
 
 typedef enum { HTTP_GET, HTTP_PUT, HTTP_POST, HTTP_DELETE, HTTP_OPTIONS, HTTP_OTHER } http_method;
 
+enum { HTTP_HEADERS_SIZE = 512 };
+
 typedef struct {
     service *service;
     struct lws *socket;
@@ -30,6 +32,7 @@ typedef struct {
     request *awaited;
     int status; /* 0 until there is a response */
     const char *content_type;
+    char headers[HTTP_HEADERS_SIZE]; /* whole lines, with Cache-Control; none means no-store */
     buffer response;
     void *attachment; /* goes out after `response` */
     size_t attachment_size, sent;

@@ -1,6 +1,7 @@
 #include "net/routes.h"
 
 #include "net/handlers.h"
+#include "net/site.h"
 
 #include <string.h>
 
@@ -18,7 +19,8 @@ typedef struct {
 } route;
 
 static const route ROUTES[] = {
-    {"/", handle_get_root, HTTP_GET},
+    {"/", site_serve, HTTP_GET},
+    {"/web/*", site_serve, HTTP_GET},
     {"/healthz", handle_get_health, HTTP_GET},
     {"/readyz", handle_get_health, HTTP_GET},
     {"/metrics", handle_get_metrics, HTTP_GET},

@@ -31,7 +31,9 @@ Hit meet_basin(vec3 origin, vec3 direction) {
     if (reach < hit.reach)
         hit = Hit(reach, normal, STONE);
     reach = meet_pointers(origin, direction, normal);
-    return reach < hit.reach ? Hit(reach, normal, POINTER) : hit;
+    if (reach < hit.reach) // WebGL has no ?: for structs
+        hit = Hit(reach, normal, POINTER);
+    return hit;
 }
 
 // Small glazed tiles, each a little off its neighbours, with a darker band round the floor.

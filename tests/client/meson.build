@@ -7,7 +7,7 @@ test('recording',
   executable('test-recording', 'test_recording.c', dependencies: [unit_dep, recording_dep, zlib]),
 )
 
-python_tests += {
+python_tests += {'client/test_docs.py': [], 
   'client/test_cli.py': [],
   'client/test_load.py': 'threaded',
   'client/test_mesh.py': [],

@@ -3,12 +3,11 @@ import json
 import signal
 import socket
 import ssl
-import subprocess
 from pathlib import Path
 
 import pytest
 import websocket
-from harness import Client, Server, Session, run, wait_until
+from harness import Client, Server, Session, certify, run, wait_until
 
 VIEW, CONTROL, ADMIN = (f"{role}-0123456789abcdef" for role in ("view", "control", "admin"))
 ALL_THREE = f"view {VIEW}\ncontrol {CONTROL}\nadmin {ADMIN}\n"
@@ -172,15 +171,6 @@ def test_a_foreign_host_is_refused_only_when_nothing_else_guards(tokens):
             assert [server.http("GET", "/v1/info", Host=host)[0] for host in hosts] == statuses
             assert refusal(server.create_glass(), host=hosts[2], suppress_origin=True) == (
                 None if statuses[2] == 200 else 403)
-
-
-def certify(folder, name, subject="IP:127.0.0.1"):
-    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
-    subprocess.run([
-        "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
-        f"/CN={name}", "-addext", f"subjectAltName={subject}", "-out", certificate, "-keyout", key],
-                   check=True, capture_output=True)
-    return certificate, key
 
 
 def secure(certificate, key, *flags):

@@ -1,7 +1,7 @@
 """What the routes answer, and how they refuse."""
 import numpy as np
 import pytest
-from harness import SMALL, SMALL_COUNT, Server
+from harness import BUILD, SMALL, SMALL_COUNT, Server
 
 DEFINITION = {"kind": "pbf", "params": SMALL, "paused": True}
 
@@ -153,3 +153,12 @@ def test_an_empty_tank_works(server):
     session = server.create(blocks=[]).step(2)
     assert session.field().shape == (0, 3) and session.watch().next("frame")["tick"] == 2
     assert server.create("b").info()["particles"] == SMALL_COUNT
+
+
+def test_the_root_is_the_browser_viewer_or_says_how_to_get_it(server):
+    response, page = server.exchange("GET", "/")
+    if (BUILD / "viewer/web/viewer.wasm").exists():
+        assert b"<canvas" in page and "script-src 'self'" in response.getheader("Content-Security-Policy")
+    else:
+        assert b"emscripten" in page and b"-Dweb=enabled" in page
+    assert response.status == 200 and server.ok("GET", "/v1/info")["role"] == "admin"

@@ -1,78 +1,10 @@
 """The real window under Xvfb, driven with the mouse and the keyboard."""
-import contextlib
-import subprocess
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, Server, decode, environment, finish, started, wait_until
-from PIL import ImageGrab
-
-WIDTH, HEIGHT = 400, 300
-
-# Weightless, so that it is perfectly still until something touches it.
-STILL = {"gravity": [0, 0, 0], "cohesion": 0, "vorticity": 0, "size": [0.6, 0.5, 0.4],
-         "blocks": [{"min": [0.1, 0.1, 0.1], "max": [0.5, 0.3, 0.3]}], "viscosity": 0.5}
-
-
-@pytest.fixture(scope="module")
-def display():
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x300x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
-        yield ":" + xvfb.stdout.readline().strip()
-        xvfb.terminate()
-
-
-class Window:
-    def __init__(self, display, process, left):
-        self.display, self.left = display, left
-        self.id = wait_until(lambda: self.do("search", "--onlyvisible", "--pid", process.pid))
-        self.do("windowmove", self.id, left, 0)
-        self.move(5, HEIGHT - 5)
-
-    def do(self, *words):
-        return subprocess.run(["xdotool", *map(str, words)], env=environment(DISPLAY=self.display),
-                              capture_output=True, text=True, timeout=PATIENCE).stdout.strip()
-
-    def await_title(self, title):
-        wait_until(lambda: self.do("getwindowname", self.id) == title)
-
-    def move(self, x, y):
-        self.do("mousemove", self.left + x, y)
-
-    def press(self, key):
-        self.do("windowfocus", self.id, "key", key)
-
-    def picture(self):
-        box = (self.left, 0, self.left + WIDTH, HEIGHT)
-        return np.asarray(ImageGrab.grab(box, xdisplay=self.display)).astype(int)
-
-    def settled(self):
-        """The picture, once something is drawn and it has stopped changing."""
-        seen = []
-
-        def same_for_long():
-            seen.append(self.picture())
-            return len(seen) > 12 and seen[-1].any() and all((s == seen[-1]).all() for s in seen[-12:])
-        wait_until(same_for_long)
-        return seen[-1]
-
-    def await_change(self, before, share):
-        wait_until(lambda: (abs(self.picture() - before).max(axis=2) > 20).mean() > share)
-
-
-@contextlib.contextmanager
-def window(display, session, *flags, left=0, title="a"):
-    command = [BUILD / "decant-view", session.url, "--size", f"{WIDTH}x{HEIGHT}", *flags]
-    with subprocess.Popen(command, env=environment(DISPLAY=display)) as process:
-        try:
-            opened = Window(display, process, left)
-            opened.await_title(f"{title} - Decant")
-            yield opened
-            opened.press("q")
-            assert process.wait(PATIENCE) == 0
-        finally:
-            process.kill()
+from harness import Server, decode, finish, started, wait_until
+from windows import HEIGHT, STILL, WIDTH, window
 
 
 @pytest.mark.parametrize("stirrer", [0, 1])
@@ -201,8 +133,14 @@ def test_a_recording_plays_pauses_and_seeks(display, session, tmp_path):
         session.step(90)
         finish(recorder)
     with window(display, SimpleNamespace(url=tmp_path / "a.decant"), "--tick", "0", title="a.decant") as view:
-        for act in [lambda: view.press("space"), lambda: view.press("Home"), lambda: view.press("Right"),
-                    lambda: view.do("mousemove", 40, HEIGHT - 15, "click", 1), lambda: view.press("End")]:
+        for act in [lambda: view.press("Right"), lambda: view.press("Home"), lambda: view.press("End"),
+                    lambda: view.do("mousemove", 40, HEIGHT - 15, "click", 1)]:
             before = view.settled()
             act()
             view.await_change(before, 0.01)
+
+        def is_at_end():
+            return (view.picture()[HEIGHT - 22:, WIDTH - 20] == 255).all(axis=1).any()
+        assert not is_at_end()
+        view.press("space")
+        wait_until(is_at_end)

@@ -1,1 +1,1 @@
-renderer_sources += files('crowd.c', 'facets.c', 'props.c', 'renderer.c', 'sprites.c')
+drawing_sources += files('crowd.c', 'facets.c', 'props.c', 'renderer.c', 'sprites.c')

@@ -1,1 +1,1 @@
-renderer_sources += files('renderer.c')
+drawing_sources += files('renderer.c')

@@ -168,7 +168,7 @@ static void change_weather(const shot *frame, const vec3s *pointed, key_result *
 }
 
 static const renderer_key KEYS[] = {
-    {'D', "a drop under the cursor", drop},
+    {'D', "add a drop", drop},
     {'W', "change the rain", change_weather},
     {0},
 };

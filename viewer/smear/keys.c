@@ -47,13 +47,13 @@ static void choose_color(const shot *frame, const vec3s *pointed, key_result *re
     (void)pointed;
     chosen++;
     unsigned color = chosen_color(frame);
-    snprintf(result->notice, sizeof result->notice, "D dabs #%06x", color);
+    snprintf(result->notice, sizeof result->notice, "The next dab is #%06x", color);
     result->tint = (vec4s){{kind_color_channel(color, 0), kind_color_channel(color, 1),
                             kind_color_channel(color, 2), 1}};
 }
 
 const renderer_key SMEAR_KEYS[] = {
-    {'D', "dab cream under the cursor", dab},
-    {'K', "choose the next colour", choose_color},
+    {'D', "dab cream", dab},
+    {'K', "next colour", choose_color},
     {0},
 };

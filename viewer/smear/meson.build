@@ -1,1 +1,1 @@
-renderer_sources += files('keys.c', 'renderer.c')
+drawing_sources += files('keys.c', 'renderer.c')

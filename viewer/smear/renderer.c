@@ -121,7 +121,8 @@ static bool draw(void *data, const render_job *job, failure *why) {
     use(self, job, self->paint_program, top);
     gl_draw_screen();
 
-    GLuint program = self->shade_program, given = job->pass == SHOW_SHADED ? job->stage->matcap : 0;
+    GLuint program = self->shade_program,
+           given = job->pass == SHOW_SHADED ? job->stage->matcap.texture : 0;
     gl_draw_into(&self->shaded);
     use(self, job, program, top);
     gl_set_texture(program, "paint", 3, self->paint.texture);

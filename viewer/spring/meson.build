@@ -1,1 +1,1 @@
-renderer_sources += files('keys.c', 'renderer.c', 'surface.c')
+drawing_sources += files('keys.c', 'renderer.c', 'surface.c')

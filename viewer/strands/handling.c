@@ -47,12 +47,18 @@ static float first_guide_on(const shot *frame, ray line, float radius) {
     return nearest;
 }
 
+/* Few guides lie far apart, and the hair between them must count too. */
+static float reach_of_guides(const shot *frame, box subject, float least) {
+    float guides = (float)shot_array(frame, "position", 3).shape[0];
+    return box_diagonal(subject) * fmaxf(least, 0.4f / sqrtf(guides));
+}
+
 bool strands_pick(const shot *frame, ray line, vec3s *position, float *radius) {
     box subject;
     if (!strands_bounds(frame, &subject))
         return false;
     *radius = COMB_RADIUS * box_diagonal(subject);
-    float reach = first_guide_on(frame, line, *radius / 2);
+    float reach = first_guide_on(frame, line, reach_of_guides(frame, subject, COMB_RADIUS / 2));
     *position = glms_vec3_muladds(line.direction, reach + *radius / 2, line.origin);
     return reach < INFINITY;
 }
@@ -77,7 +83,7 @@ bool strands_grab(const shot *frame, ray line, vec3s *position) {
     }
     *position = shot_vector(shot_array(frame, "pose", STRANDS_POSE_COLUMNS), 0);
     return passing(line, middle, HANDLE_RADIUS * box_diagonal(subject)) < INFINITY ||
-           bare < first_guide_on(frame, line, COMB_RADIUS * box_diagonal(subject) / 4);
+           bare < first_guide_on(frame, line, reach_of_guides(frame, subject, COMB_RADIUS / 4));
 }
 
 static void next_wind(const shot *frame, const vec3s *pointed, key_result *result) {
@@ -113,8 +119,8 @@ static void next_roughness(const shot *frame, const vec3s *pointed, key_result *
 }
 
 const renderer_key STRANDS_KEYS[] = {
-    {'W', "more wind, then none", next_wind},
-    {'K', "the next colour", next_color},
-    {'U', "rougher, then smooth", next_roughness},
+    {'W', "next wind", next_wind},
+    {'K', "next colour", next_color},
+    {'U', "next gloss", next_roughness},
     {0},
 };

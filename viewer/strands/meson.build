@@ -1,1 +1,1 @@
-renderer_sources += files('fibre.c', 'growth.c', 'handling.c', 'renderer.c')
+drawing_sources += files('fibre.c', 'growth.c', 'handling.c', 'renderer.c')

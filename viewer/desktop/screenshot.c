@@ -41,7 +41,7 @@ static bool draw_png(const viewer_options *options, const shot *frame, buffer *p
         return false;
     painter paint = {.orbit = options->orbit, .pass = options->pass, .detail = 1};
     gl_target target = {0};
-    bool ok = painter_open(&paint, options->pictures, why) &&
+    bool ok = painter_open(&paint, why) && pictures_load(options->pictures, &paint.stage, why) &&
               gl_target_fit(&target, GL_RGBA8, false, options->width, options->height, why) &&
               painter_draw(&paint, frame, &target, why) && encode_png(&target, png, why);
     gl_target_free(&target);
@@ -63,7 +63,7 @@ bool screenshot_run(const viewer_options *options, source from, failure *why) {
     if (from.session && !await_frame(from.session, why))
         return false;
     if (from.session)
-        decant_disconnect(from.session->client);
+        link_hang_up(from.session->link);
     else if (options->tick < 0)
         replay_seek(from.film, INFINITY);
     const shot *frame = source_picture(from, INFINITY, why);

@@ -1,6 +1,7 @@
 /* Where the pictures come from. Exactly one of the two is set. */
 #pragma once
 
+#include "client_link.h"
 #include "live.h"
 #include "replay.h"
 
@@ -13,7 +14,7 @@ typedef struct {
 
 static inline const char *source_name(source from) {
     assert(from.film || from.session);
-    return from.film ? from.film->name : decant_session_name(from.session->client);
+    return from.film ? from.film->name : decant_session_name(from.session->link->client);
 }
 
 static inline int64_t source_tick(source from) {

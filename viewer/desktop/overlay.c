@@ -20,17 +20,17 @@ static void add_line(lettering *letters, float x, float top, ink color, const ch
     lettering_add_text(letters, x, top, color, text, strlen(text));
 }
 
-static void describe_state(const controls *input, char line[LINE_SIZE]) {
+static void describe_state(const window_input *input, char line[LINE_SIZE]) {
     text_append(line, LINE_SIZE, "%s   tick %lld%s", source_name(input->from),
                 (long long)source_tick(input->from),
                 source_is_paused(input->from) ? "   paused" : "");
-    decant_array gravity = shot_array(input->paint->frame, "gravity", 3);
+    decant_array gravity = shot_array(input->common.paint->frame, "gravity", 3);
     const float *g = gravity.values;
     float tilt = gravity.rows ? glm_deg(atan2f(hypotf(g[0], g[2]), 0 - g[1])) : 0;
     if (tilt >= 0.5f)
         text_append(line, LINE_SIZE, "   tilted %.0f degrees", tilt);
-    if (input->paint->pass)
-        text_append(line, LINE_SIZE, "   pass: %s", input->paint->pass);
+    if (input->common.paint->pass)
+        text_append(line, LINE_SIZE, "   pass: %s", input->common.paint->pass);
 }
 
 static void describe_figures(const live *session, const overlay_figures *figures,
@@ -50,10 +50,13 @@ static void describe_figures(const live *session, const overlay_figures *figures
 }
 
 /* Returns the y below it. */
-static float add_status(lettering *letters, const controls *input, const overlay_figures *figures) {
+static float add_status(lettering *letters, const window_input *input,
+                        const overlay_figures *figures) {
     char lines[3][LINE_SIZE] = {""};
     text_append(lines[2], LINE_SIZE, "%s. H for help.",
-                input->from.film ? "Space to pause" : "Drag to stir");
+                input->from.film                    ? "Space to pause"
+                : input->from.session->only_watches ? "Drag to look around"
+                                                    : "Drag to stir");
     describe_state(input, lines[0]);
     describe_figures(input->from.session, figures, lines[1]);
     float step = letters->line_height, gap = step / 2, width = 0;
@@ -67,12 +70,13 @@ static float add_status(lettering *letters, const controls *input, const overlay
     return 3 * step + 2 * gap;
 }
 
-static void add_help(lettering *letters, const controls *input, float top) {
+static void add_help(lettering *letters, const window_input *input, float top) {
     control_help rows[MOST_HELP_ROWS];
     char names[MOST_HELP_ROWS][2] = {""};
     size_t count = 0;
-    const renderer_key *key =
-        input->paint->renderer && input->from.session ? input->paint->renderer->keys : NULL;
+    const renderer_key *key = input->common.paint->renderer && input->from.session
+                                  ? input->common.paint->renderer->keys
+                                  : NULL;
     for (; key && key->letter; key++, count++) {
         names[count][0] = key->letter;
         rows[count] = (control_help){names[count], key->action};
@@ -130,7 +134,7 @@ static void add_key_notice(lettering *letters, const gl_target *out, const key_r
                         (ink){(uint8_t)tint.x, (uint8_t)tint.y, (uint8_t)tint.z, (uint8_t)tint.w});
 }
 
-static void add_timeline(lettering *letters, const gl_target *out, const controls *input) {
+static void add_timeline(lettering *letters, const gl_target *out, const window_input *input) {
     const replay *film = input->from.film;
     double first = replay_first_tick(film), last = replay_last_tick(film);
     if (film->tick >= last && recording_fault(film->file)) {
@@ -144,7 +148,7 @@ static void add_timeline(lettering *letters, const gl_target *out, const control
     }
 }
 
-static void add_news(lettering *letters, const gl_target *out, const controls *input) {
+static void add_news(lettering *letters, const gl_target *out, const window_input *input) {
     const live *session = input->from.session;
     /* A picture that has stopped must say so, even with the overlay off. */
     char text[FAILURE_MESSAGE_SIZE + 32];
@@ -156,14 +160,15 @@ static void add_news(lettering *letters, const gl_target *out, const controls *i
     else if (input->overlay && session->notice[0] &&
              clock_seconds() < session->notice_time + NOTICE_SECONDS)
         add_banner(letters, out, ALERT, session->notice);
-    else if (input->said.notice[0] && clock_seconds() < input->said_time + NOTICE_SECONDS / 2)
-        add_key_notice(letters, out, &input->said);
+    else if (input->common.said.notice[0] &&
+             clock_seconds() < input->common.said_time + NOTICE_SECONDS / 2)
+        add_key_notice(letters, out, &input->common.said);
 }
 
-bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
+bool overlay_draw(lettering *letters, const window_input *input, const overlay_figures *figures,
                   const gl_target *out, failure *why) {
     float below =
-        input->overlay && input->paint->renderer ? add_status(letters, input, figures) : 0;
+        input->overlay && input->common.paint->renderer ? add_status(letters, input, figures) : 0;
     if (input->help)
         add_help(letters, input, below);
     (input->from.film ? add_timeline : add_news)(letters, out, input);

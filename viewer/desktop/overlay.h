@@ -1,7 +1,7 @@
 /* The text on the picture: figures, help, and what is wrong. */
 #pragma once
 
-#include "controls.h"
+#include "input.h"
 #include "lettering.h"
 
 typedef struct {
@@ -10,5 +10,5 @@ typedef struct {
     float detail;             /* the liquid's resolution, as a share of the window's */
 } overlay_figures;
 
-bool overlay_draw(lettering *letters, const controls *input, const overlay_figures *figures,
+bool overlay_draw(lettering *letters, const window_input *input, const overlay_figures *figures,
                   const gl_target *out, failure *why);

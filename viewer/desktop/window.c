@@ -16,7 +16,7 @@ typedef struct {
     GLFWwindow *window;
     source from;
     painter paint;
-    controls input;
+    window_input input;
     lettering letters;
     governor governor;
     overlay_figures figures;
@@ -33,7 +33,7 @@ static void on_signal(int number) {
     interrupted = number;
 }
 
-static controls *touch(GLFWwindow *window) {
+static window_input *touch(GLFWwindow *window) {
     viewer *self = glfwGetWindowUserPointer(window);
     self->picture_is_stale = true;
     return &self->input;
@@ -44,18 +44,18 @@ static void on_cursor(GLFWwindow *window, double x, double y) {
     int width = 0, height = 0;
     glfwGetWindowSize(window, &width, &height);
     if (width && height)
-        controls_move(&self->input, (vec2s){{(float)(x / width), (float)(y / height)}});
-    self->picture_is_stale |= self->input.drag == DRAG_ORBIT;
+        input_move(&self->input, (vec2s){{(float)(x / width), (float)(y / height)}});
+    self->picture_is_stale |= self->input.common.hands[MOUSE_HAND].drag == DRAG_ORBIT;
 }
 
 static void on_button(GLFWwindow *window, int button, int action, int modifiers) {
     (void)modifiers;
-    controls_button(touch(window), button, action == GLFW_PRESS);
+    input_button(touch(window), button, action == GLFW_PRESS);
 }
 
 static void on_scroll(GLFWwindow *window, double across, double down) {
     (void)across;
-    controls_scroll(touch(window), (float)down);
+    controls_scroll(&touch(window)->common, (float)down);
 }
 
 static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
@@ -65,7 +65,7 @@ static void on_key(GLFWwindow *window, int key, int scancode, int action, int mo
     if (letter && letter[0] >= 'a' && letter[0] <= 'z' && !letter[1])
         key = GLFW_KEY_A + (letter[0] - 'a');
     if (action == GLFW_PRESS || (action == GLFW_REPEAT && controls_key_repeats(key)))
-        controls_key(touch(window), key, modifiers);
+        input_key(touch(window), key, modifiers);
 }
 
 static void on_refresh(GLFWwindow *window) {
@@ -120,12 +120,8 @@ static bool draw_picture(viewer *self, const gl_target *screen, failure *why) {
     if (!frame)
         return false;
     resolution chosen = governor_resolution(&self->governor);
-    self->paint.detail = chosen.liquid;
     self->figures.detail = chosen.picture * chosen.liquid;
-    return gl_target_fit(&self->picture, GL_RGBA8, false,
-                         (int)(chosen.picture * (float)screen->width),
-                         (int)(chosen.picture * (float)screen->height), why) &&
-           painter_draw(&self->paint, frame, &self->picture, why);
+    return painter_draw_reduced(&self->paint, frame, chosen, screen, &self->picture, why);
 }
 
 static bool show(viewer *self, failure *why) {
@@ -176,7 +172,7 @@ static bool run_loop(viewer *self, failure *why) {
     while (!interrupted && !self->input.quit && !glfwWindowShouldClose(self->window)) {
         glfwPollEvents();
         follow_fullscreen(self);
-        controls_flush(&self->input);
+        controls_flush(&self->input.common);
         self->text_is_stale |= self->from.session && live_update(self->from.session, 0);
         follow_connection(self);
         bool moving = source_is_moving(self->from);
@@ -237,18 +233,18 @@ bool window_run(const viewer_options *options, source from, failure *why) {
     if (!glfwInit())
         return fail_in_glfw("reach a display", why);
     viewer self = {.from = from, .paint = {.orbit = options->orbit, .pass = options->pass}};
-    self.input = (controls){.from = from,
-                            .paint = &self.paint,
-                            .home = options->orbit,
-                            .overlay = options->overlay,
-                            .fullscreen = options->fullscreen};
+    self.input = (window_input){.common = {from.session, &self.paint, options->orbit},
+                                .from = from,
+                                .overlay = options->overlay,
+                                .fullscreen = options->fullscreen};
     signal(SIGINT, on_signal);
     signal(SIGTERM, on_signal);
     bool ok = open_window(&self, options, why);
     if (ok) {
         float scale = 1;
         glfwGetWindowContentScale(self.window, &scale, NULL);
-        ok = painter_open(&self.paint, options->pictures, why) &&
+        ok = painter_open(&self.paint, why) &&
+             pictures_load(options->pictures, &self.paint.stage, why) &&
              lettering_open(&self.letters, scale, why) && run_loop(&self, why);
         gl_target_free(&self.picture);
         lettering_close(&self.letters);

@@ -2,7 +2,7 @@
 #include "base/address.h"
 #include "base/flags.h"
 #include "base/text.h"
-#include "controls.h"
+#include "input.h"
 #include "options.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static void print_more_help(void) {
          ". With a server or nothing, the first session.\n"
          "\nPasses:");
     for (const renderer *const *each = RENDERERS; *each; each++) {
-        printf("  %s:", (*each)->kind);
+        printf("  %-14s", (*each)->kind);
         for (const char *const *pass = (*each)->passes; *pass; pass++)
             printf(" %s", *pass);
         putchar('\n');
@@ -170,7 +170,8 @@ static int watch(const viewer_options *options, const decant_client_def *def) {
     bool ok = client || FAIL(&why, FAILURE_UNAVAILABLE, "%s", error.message);
     if (ok) {
         live session;
-        ok = live_open(&session, client, &why) && run(options, (source){.session = &session}, &why);
+        viewer_link link = {client};
+        ok = live_open(&session, &link, &why) && run(options, (source){.session = &session}, &why);
         live_close(&session);
     }
     decant_client_destroy(client);

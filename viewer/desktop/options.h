@@ -2,13 +2,14 @@
 #pragma once
 
 #include "painter.h"
+#include "pictures.h"
 #include "source.h"
 
 #define VIEWER_PROGRAM "decant-view"
 
 typedef struct {
     const char *screenshot, *pass; /* NULL unless given */
-    stage_pictures pictures;
+    picture_paths pictures;
     int width, height;
     int64_t tick; /* of a recording; negative unless given */
     orbit orbit;

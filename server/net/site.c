@@ -1,0 +1,63 @@
+#include "net/site.h"
+
+#include <libwebsockets.h>
+#include <stdlib.h>
+
+static const char WITHOUT_VIEWER[] =
+    "Decant " DECANT_VERSION
+    " was built without its browser viewer. To get it, install emscripten\n"
+    "(deploy/install-packages web) and build with -Dweb=enabled, or run deploy/quickstart.\n"
+    "Meanwhile decant-view shows a session, and /v1/sessions lists them.\n";
+
+/* The page runs only its own code and talks only to its server. Old Safari takes 'self' not to
+ * cover websockets. An embedding site may name a picture of its own. */
+static const char POLICY[] =
+    "Content-Security-Policy: default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; "
+    "style-src 'self'; connect-src 'self' ws: wss:; img-src * data: blob:; base-uri 'none'; "
+    "form-action 'none'\r\nReferrer-Policy: no-referrer\r\n";
+
+/* What follows `word` in the header; NULL if it is not there. */
+static const char *after(struct lws *socket, enum lws_token_indexes token, const char *word,
+                         char header[256]) {
+    const char *found =
+        lws_hdr_copy(socket, header, 256, token) > 0 ? strcasestr(header, word) : NULL;
+    return found ? found + strlen(word) : NULL;
+}
+
+static bool takes_gzip(struct lws *socket) {
+    char header[256];
+    const char *rest = after(socket, WSI_TOKEN_HTTP_ACCEPT_ENCODING, "gzip", header);
+    if (!rest)
+        return false;
+    rest += strspn(rest, "; ");
+    return strncmp(rest, "q=", 2) != 0 || strtod(rest + 2, NULL) > 0;
+}
+
+static void send_file(http_exchange *exchange, const site_file *file) {
+    char header[256];
+    bool is_known = after(exchange->socket, WSI_TOKEN_HTTP_IF_NONE_MATCH, file->digest, header),
+         gzipped = !is_known && takes_gzip(exchange->socket);
+    char *headers = exchange->headers;
+    snprintf(headers, sizeof exchange->headers,
+             "Cache-Control: no-cache\r\nETag: W/\"%s\"\r\nVary: Accept-Encoding\r\n%s%s",
+             file->digest, gzipped ? "Content-Encoding: gzip\r\n" : "", POLICY);
+    site_bytes body = gzipped ? file->gzipped : file->plain;
+    if (!is_known)
+        buffer_append(&exchange->response, body.data, body.size);
+    http_respond(exchange, is_known ? 304 : 200, is_known ? NULL : file->type);
+}
+
+bool site_serve(http_exchange *exchange, const route_match *match, failure *why) {
+    (void)match;
+    for (const site_file *file = SITE_FILES; file->path; file++) {
+        if (!strcmp(file->path, exchange->path)) {
+            send_file(exchange, file);
+            return true;
+        }
+    }
+    if (strcmp(exchange->path, "/") != 0)
+        return FAIL(why, FAILURE_NOT_FOUND, "the browser viewer has no file %s", exchange->path);
+    buffer_append(&exchange->response, WITHOUT_VIEWER, strlen(WITHOUT_VIEWER));
+    http_respond(exchange, 200, "text/plain; charset=utf-8");
+    return true;
+}

@@ -1,0 +1,63 @@
+// The list of sessions, and the form that makes one.
+import { request, sessionPath } from "./api.js";
+import { byId, element, sentence, showError } from "./dom.js";
+
+const MOST_LISTED = 500;
+
+let shown = "";
+
+export const sessionQuery = (name) => `?session=${encodeURIComponent(name)}`;
+
+function row(session, isCurrent, choose) {
+  const facts = [session.kind, session.paused && "paused", session.viewers && `${session.viewers} watching`];
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    choose(session.name);
+  };
+  const link = element("a", { href: sessionQuery(session.name), onclick },
+    element("span", {}, session.name), element("small", {}, facts.filter(Boolean).join(", ")));
+  if (isCurrent) link.setAttribute("aria-current", "page");
+  return element("li", {}, link);
+}
+
+// Resolves to the names; to null for a guest, who may not know them.
+export async function listSessions(current, choose) {
+  const { sessions } = await request("GET", "v1/sessions").catch((error) => {
+    if (error.status !== 403) throw error;
+    return {};
+  });
+  byId("sessions").hidden = !sessions;
+  if (!sessions) return null;
+  const rows = sessions.slice(0, MOST_LISTED).map((session) => row(session, session.name === current(), choose));
+  if (sessions.length > MOST_LISTED)
+    rows.push(element("li", { className: "help" }, `and ${sessions.length - MOST_LISTED} more`));
+  // Rows that are replaced lose the focus, and a click that has begun.
+  const text = current() + rows.map((each) => each.textContent).join("\n");
+  if (text !== shown) byId("list").replaceChildren(...rows);
+  shown = text;
+  return sessions.map((session) => session.name);
+}
+
+export function offerPresets(info, choose) {
+  const [preset, name] = [byId("preset"), byId("name")];
+  byId("maker").hidden = info.role !== "admin";
+  preset.replaceChildren(...Object.keys(info.kinds).map((kind) =>
+    element("optgroup", { label: kind }, ...Object.keys(info.presets)
+      .filter((each) => info.presets[each].kind === kind).map((each) => element("option", {}, each)))));
+  name.oninput = () => (name.dataset.typed = name.value);
+  preset.onchange = () => {
+    byId("preset-help").textContent = sentence(info.presets[preset.value].help);
+    name.value = name.dataset.typed || `${preset.value}-${Math.random().toString(36).slice(2, 6)}`;
+  };
+  preset.onchange();
+  byId("create").onsubmit = (event) => {
+    event.preventDefault();
+    request("PUT", sessionPath(name.value.trim()), { preset: preset.value }).then((made) => {
+      byId("maker").open = false;
+      name.dataset.typed = "";
+      preset.onchange();
+      choose(made.name);
+    }, showError);
+  };
+}
