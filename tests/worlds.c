@@ -1,6 +1,7 @@
 #include "worlds.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TAPS, FLOTSAM, CUP, BOAT };
@@ -39,7 +40,8 @@ static void add_cup(sim_context *context, sim_state *tank, const double position
     cup.density = density;
     cup.vertices = kind_numbers_create((size_t)3 * (SIDES + 1));
     cup.triangles = kind_numbers_create((size_t)3 * SIDES);
-    must(cup.vertices && cup.triangles, &(failure){.message = "out of memory"});
+    if (!cup.vertices || !cup.triangles)
+        abort();
     float(*vertex)[3] = cup.vertices->values;
     uint32_t(*corner)[3] = cup.triangles->values;
     memset(vertex[SIDES], 0, sizeof *vertex);

@@ -206,6 +206,7 @@ LOOPS settle(uint32_t *restrict unrest, const int32_t *restrict errors, size_t r
         uint32_t sum = 0;
         for (size_t column = 0; column < columns; column++)
             sum += (uint32_t)errors[row * columns + column];
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): clang 14 loses `width` in its cast
         unrest[row] = (3 * unrest[row] + sum / width + 2) / 4;
     }
 }

@@ -136,8 +136,8 @@ static inline void check(const void *address, size_t size, bool writes) {
 
 /* For the atomics in code that kernels share with the CPU. */
 #define CHANGING_HOOK(name, type, change)                                                          \
-    type name(type *address, type value, int order);                                               \
-    type name(type *address, type value, int order) {                                              \
+    type name(__typeof__(type) *address, type value, int order);                                   \
+    type name(__typeof__(type) *address, type value, int order) {                                  \
         (void)order;                                                                               \
         check(address, sizeof *address, false);                                                    \
         check(address, sizeof *address, true);                                                     \

@@ -110,7 +110,7 @@ static void add_curve(growth *self, decant_array guides, size_t first) {
 }
 
 static bool upload_scalp(growth *self, decant_array guides, decant_array triangles, failure *why) {
-    vec3s *normals = calloc(guides.shape[0], sizeof *normals);
+    vec3s *normals = calloc(guides.shape[0] + 1, sizeof *normals);
     if (!normals)
         return failure_no_memory(why);
     for (size_t corner = 0; corner < 3 * triangles.rows; corner++) {

@@ -127,7 +127,7 @@ SIM_INLINE void body_meet_tank(const pbf_model *model, pbf_solid *body, bool bac
         vec probe = body_probe(body, backward ? count - 1 - k : k),
             ball = vec_with(pose_to_world(body->now, probe), probe.w);
         for (int axis = 0; axis < 3; axis++) {
-            vec way = vec_make(axis == 0, axis == 1, axis == 2, 0);
+            vec way = vec_make((float)(axis == 0), (float)(axis == 1), (float)(axis == 2), 0);
             float side = vec_dot(model->size, way);
             body_touch(model, body, NULL, ball,
                        2 * vec_dot(ball, way) < side ? way : vec_with(vec_scale(way, -1), side));

@@ -135,7 +135,8 @@ static void weigh(prepared_mesh *mesh, const vec *corners) {
             c = vec_sub(corner[2], middle);
         vec face = vec_scale(vec_cross(vec_sub(b, a), vec_sub(c, a)), 0.5f),
             sum = vec_madd(vec_madd(a, 1, b), 1, c);
-        double area = hypot(hypot(face.x, face.y), face.z), cone = vec_dot(a, face) / 3;
+        double area = hypot(hypot((double)face.x, (double)face.y), face.z),
+               cone = vec_dot(a, face) / 3;
         const double faces[] = {face.x, face.y, face.z}, sums[] = {sum.x, sum.y, sum.z};
         mesh->area += area;
         volume += cone;
@@ -207,9 +208,13 @@ const prepared_mesh *mesh_prepare(const pbf_collider *collider, failure *why) {
         return triangles->prepared;
     builder self = {collider->vertices->values, triangles->values,
                     malloc(triangles->count / 3 * sizeof(item))};
-    uint32_t count = self.items ? list_items(&self, triangles->count / 3) : 0;
+    if (!self.items) {
+        failure_no_memory(why);
+        return NULL;
+    }
+    uint32_t count = list_items(&self, triangles->count / 3);
     prepared_mesh *mesh = count ? allocate(count) : NULL;
-    if (self.items && !count)
+    if (!count)
         failure_set(why, FAILURE_INVALID, "none of the mesh's triangles has any area");
     else if (!mesh)
         failure_no_memory(why);

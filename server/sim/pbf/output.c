@@ -19,8 +19,8 @@ static bool list_meshes(pbf_state *state) {
          object++)
         extent =
             object->mesh ? fmaxf(extent, furthest(object->mesh->low, object->mesh->high)) : extent;
-    shown->vertex_quantum = fmaxf(fminf(extent / VERTEX_STEPS, pbf_quantum(state->base.params) / 8),
-                                  extent / (1 << 28));
+    shown->vertex_quantum =
+        fmaxf(fminf(extent / VERTEX_STEPS, pbf_quantum(state->base.params) / 8), extent / 0x1p28f);
     for (const pbf_object *object = state->objects; object < state->objects + state->object_count;
          object++) {
         const prepared_mesh *mesh = object->mesh;

@@ -1,6 +1,7 @@
 /* Strands in a snapshot: the groom, and then the motion guide by guide. */
 #include "sim/strands/solver.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,7 @@ static void reorder(const strands_groom *groom, strands_motion *tiled, float *pl
 static void archive_motion(sim_context *context, sim_archive *archive, strands_state *state) {
     const strands_groom *groom = &state->groom;
     size_t rows = strands_row_count(groom), size = rows * sizeof(strands_motion);
+    assert(size > 0);
     strands_motion *tiled = malloc(2 * size);
     archive_note(archive, tiled
                               ? sim_copy(context, tiled, state->arrays.motion, size, &archive->why)

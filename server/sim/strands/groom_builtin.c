@@ -116,6 +116,8 @@ static float around_of(const style *how, ring it, uint32_t index) {
 
 /* Takes a step along whichever ring is behind. */
 static void stitch(strands_groom *groom, const style *how, ring inner, ring outer) {
+    if (!inner.count || !outer.count)
+        return;
     uint32_t inner_end = inner.count - !how->is_closed, outer_end = outer.count - !how->is_closed;
     for (uint32_t a = 0, b = 0; a < inner_end || b < outer_end;) {
         uint32_t first = inner.first + a % inner.count, second = outer.first + b % outer.count;
