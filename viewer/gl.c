@@ -16,7 +16,7 @@ static bool attach_shader(GLuint program, GLenum type, const char *name, failure
     return compiled || FAIL(why, FAILURE_UNAVAILABLE, "%s does not compile: %s", name, log);
 }
 
-GLuint gl_program(const char *vertex, const char *fragment, failure *why) {
+static GLuint link_program(const char *vertex, const char *fragment, failure *why) {
     GLuint program = glCreateProgram();
     GLint linked = 0;
     if (attach_shader(program, GL_VERTEX_SHADER, vertex, why) &&
@@ -36,6 +36,21 @@ GLuint gl_program(const char *vertex, const char *fragment, failure *why) {
     if (scene != GL_INVALID_INDEX)
         glUniformBlockBinding(program, scene, GL_SCENE_BINDING);
     return program;
+}
+
+bool gl_link_programs(const char *const shaders[][2], size_t count, GLuint *programs,
+                      failure *why) {
+    for (size_t i = 0; i < count; i++) {
+        programs[i] = link_program(shaders[i][0], shaders[i][1], why);
+        if (!programs[i])
+            return false;
+    }
+    return true;
+}
+
+void gl_free_programs(const GLuint *programs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        glDeleteProgram(programs[i]);
 }
 
 void gl_set_float(GLuint program, const char *name, float value) {

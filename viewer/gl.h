@@ -12,8 +12,10 @@
 
 enum { GL_SCENE_BINDING = 0 };
 
-/* Links two embedded shaders; 0 if they do not compile. */
-GLuint gl_program(const char *vertex, const char *fragment, failure *why);
+/* Links each pair of embedded shaders, {vertex, fragment}. `programs` starts as zeros; call
+ * gl_free_programs either way. */
+bool gl_link_programs(const char *const shaders[][2], size_t count, GLuint *programs, failure *why);
+void gl_free_programs(const GLuint *programs, size_t count);
 
 /* These set uniforms of the program in use. */
 void gl_set_float(GLuint program, const char *name, float value);

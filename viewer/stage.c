@@ -28,14 +28,18 @@ bool stage_set_picture(stage_picture *picture, const char *name, int width, int 
     return true;
 }
 
+static const char *const SHADERS[STAGE_PROGRAM_COUNT][2] = {
+    [STAGE_BACKDROP] = {"common/screen.vert", "common/stage.frag"},
+    [STAGE_GLASS] = {"common/box.vert", "common/glass.frag"},
+    [STAGE_BLUR] = {"common/screen.vert", "common/blur.frag"},
+};
+
 bool stage_open(stage *self, failure *why) {
     *self = (stage){.background.aspect = 1};
     glGenBuffers(1, &self->scene);
     /* The shaders make their own vertices, but a core context draws nothing without an array. */
     glGenVertexArrays(1, &self->vertices);
-    return (self->backdrop = gl_program("common/screen.vert", "common/stage.frag", why)) &&
-           (self->glass = gl_program("common/box.vert", "common/glass.frag", why)) &&
-           (self->blur = gl_program("common/screen.vert", "common/blur.frag", why)) &&
+    return gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why) &&
            gl_target_fit(&self->shadow, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why) &&
            gl_target_fit(&self->shadow_scratch, GL_RGBA16F, false, SHADOW_SIZE, SHADOW_SIZE, why);
 }
@@ -43,9 +47,7 @@ bool stage_open(stage *self, failure *why) {
 void stage_close(stage *self) {
     glDeleteBuffers(1, &self->scene);
     glDeleteVertexArrays(1, &self->vertices);
-    glDeleteProgram(self->backdrop);
-    glDeleteProgram(self->glass);
-    glDeleteProgram(self->blur);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     glDeleteTextures(1, &self->background.texture);
     glDeleteTextures(1, &self->matcap.texture);
     gl_target_free(&self->shadow);
@@ -119,11 +121,12 @@ void stage_use(const stage *self, GLuint program) {
 void stage_blur(const stage *self, const gl_target *target, const gl_target *scratch, float sigma) {
     float stride = sigma / 1.7f, aspect = (float)target->width / (float)target->height;
     gl_blend(BLEND_NONE);
-    glUseProgram(self->blur);
+    glUseProgram(self->programs[STAGE_BLUR]);
     for (int pass = 0; pass < 2; pass++) {
         gl_draw_into(pass ? target : scratch);
-        gl_set_texture(self->blur, "source", 0, (pass ? scratch : target)->texture);
-        gl_set_vec2(self->blur, "stride", pass ? 0 : stride / aspect, pass ? stride : 0);
+        gl_set_texture(self->programs[STAGE_BLUR], "source", 0, (pass ? scratch : target)->texture);
+        gl_set_vec2(self->programs[STAGE_BLUR], "stride", pass ? 0 : stride / aspect,
+                    pass ? stride : 0);
         gl_draw_screen();
     }
 }
@@ -131,13 +134,13 @@ void stage_blur(const stage *self, const gl_target *target, const gl_target *scr
 void stage_draw_backdrop(const stage *self, const gl_target *out) {
     stage_blur(self, &self->shadow, &self->shadow_scratch, 1.7f / SHADOW_SIZE);
     gl_draw_into(out);
-    stage_use(self, self->backdrop);
+    stage_use(self, self->programs[STAGE_BACKDROP]);
     gl_draw_screen();
 }
 
 void stage_draw_glass(const stage *self, bool near_side) {
-    stage_use(self, self->glass);
-    gl_set_float(self->glass, "near_side", near_side ? 1 : 0);
+    stage_use(self, self->programs[STAGE_GLASS]);
+    gl_set_float(self->programs[STAGE_GLASS], "near_side", near_side ? 1 : 0);
     gl_blend(BLEND_OVER);
     gl_draw_box();
 }

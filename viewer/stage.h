@@ -11,8 +11,10 @@ typedef struct {
     float aspect;
 } stage_picture;
 
+enum { STAGE_BACKDROP, STAGE_GLASS, STAGE_BLUR, STAGE_PROGRAM_COUNT };
+
 typedef struct {
-    GLuint scene, vertices, backdrop, glass, blur;
+    GLuint programs[STAGE_PROGRAM_COUNT], scene, vertices;
     stage_picture background, matcap;
     gl_target shadow, shadow_scratch; /* a renderer adds optical depth into `shadow` */
     float pixel;                      /* its size at depth 1, in the picture being drawn */

@@ -121,6 +121,12 @@ typedef struct {
     size_t preset_count;
 } kind_table;
 
+/* The last members of a kind_table, from three arrays. */
+#define KIND_LISTS(op_list, field_list, preset_list)                                               \
+    .ops = (op_list), .op_count = COUNT_OF(op_list), .fields = (field_list),                       \
+    .field_count = COUNT_OF(field_list), .presets = (preset_list),                                 \
+    .preset_count = COUNT_OF(preset_list)
+
 extern const kind_table *const KINDS[];
 extern const size_t KIND_COUNT;
 

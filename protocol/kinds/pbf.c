@@ -184,10 +184,5 @@ const kind_table PBF_KIND = {
     .help = "particles of liquid in a closed tank (Position Based Fluids)",
     .params = KIND_RECORD(PARAMS, pbf_params),
     .complete = complete,
-    .ops = PBF_OPS,
-    .op_count = COUNT_OF(PBF_OPS),
-    .fields = FIELDS,
-    .field_count = COUNT_OF(FIELDS),
-    .presets = PBF_PRESETS,
-    .preset_count = COUNT_OF(PBF_PRESETS),
+    KIND_LISTS(PBF_OPS, FIELDS, PBF_PRESETS),
 };

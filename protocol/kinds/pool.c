@@ -123,10 +123,5 @@ const kind_table POOL_KIND = {
     .help = "a rippling sheet of water with islands (a heightmap)",
     .params = KIND_RECORD(PARAMS, pool_params),
     .complete = complete,
-    .ops = OPS,
-    .op_count = COUNT_OF(OPS),
-    .fields = FIELDS,
-    .field_count = COUNT_OF(FIELDS),
-    .presets = PRESETS,
-    .preset_count = COUNT_OF(PRESETS),
+    KIND_LISTS(OPS, FIELDS, PRESETS),
 };

@@ -107,10 +107,5 @@ const kind_table SMEAR_KIND = {
     .help = "cream that a finger spreads and mixes (a heightmap for each colour)",
     .params = KIND_RECORD(PARAMS, smear_params),
     .complete = complete,
-    .ops = OPS,
-    .op_count = COUNT_OF(OPS),
-    .fields = FIELDS,
-    .field_count = COUNT_OF(FIELDS),
-    .presets = PRESETS,
-    .preset_count = COUNT_OF(PRESETS),
+    KIND_LISTS(OPS, FIELDS, PRESETS),
 };

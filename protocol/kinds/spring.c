@@ -106,10 +106,5 @@ const kind_table SPRING_KIND = {
     .help = "a layered drink with ice in a round glass (a grid of springs)",
     .params = KIND_RECORD(PARAMS, spring_params),
     .complete = complete,
-    .ops = OPS,
-    .op_count = COUNT_OF(OPS),
-    .fields = FIELDS,
-    .field_count = COUNT_OF(FIELDS),
-    .presets = PRESETS,
-    .preset_count = COUNT_OF(PRESETS),
+    KIND_LISTS(OPS, FIELDS, PRESETS),
 };

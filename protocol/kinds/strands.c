@@ -136,10 +136,5 @@ const kind_table STRANDS_KIND = {
     .help = "hair, fur and brushes, as guides from which a viewer grows the rest",
     .params = KIND_RECORD(PARAMS, strands_params),
     .complete = complete,
-    .ops = OPS,
-    .op_count = COUNT_OF(OPS),
-    .fields = FIELDS,
-    .field_count = COUNT_OF(FIELDS),
-    .presets = PRESETS,
-    .preset_count = COUNT_OF(PRESETS),
+    KIND_LISTS(OPS, FIELDS, PRESETS),
 };

@@ -35,8 +35,8 @@ bool lettering_open(lettering *self, float scale, failure *why) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): OpenGL takes offsets as pointers.
     const void *color_offset = (const void *)offsetof(vertex, color);
     glVertexAttribPointer(1, 4, GL_UNSIGNED_BYTE, GL_TRUE, sizeof(vertex), color_offset);
-    self->program = gl_program("common/text.vert", "common/text.frag", why);
-    return self->program != 0;
+    static const char *const SHADERS[][2] = {{"common/text.vert", "common/text.frag"}};
+    return gl_link_programs(SHADERS, 1, &self->program, why);
 }
 
 void lettering_close(lettering *self) {

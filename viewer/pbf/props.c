@@ -19,18 +19,19 @@ typedef struct {
     float disc, opening, color, stripe;
 } prop;
 
+static const char *const SHADERS[PROPS_PROGRAM_COUNT][2] = {
+    [PROPS_FROM_EYE] = {"pbf/prop.vert", "pbf/prop.frag"},
+    [PROPS_FROM_SUN] = {"pbf/prop.vert", "pbf/eaves.frag"},
+    [PROPS_SHADOW] = {"common/screen.vert", "pbf/prop_shadow.frag"},
+    [PROPS_OVER] = {"common/screen.vert", "pbf/props_over.frag"},
+};
+
 bool props_open(props *self, failure *why) {
-    return (self->from_eye = gl_program("pbf/prop.vert", "pbf/prop.frag", why)) &&
-           (self->from_sun = gl_program("pbf/prop.vert", "pbf/eaves.frag", why)) &&
-           (self->shadow = gl_program("common/screen.vert", "pbf/prop_shadow.frag", why)) &&
-           (self->over = gl_program("common/screen.vert", "pbf/props_over.frag", why));
+    return gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why);
 }
 
 void props_close(props *self) {
-    glDeleteProgram(self->from_eye);
-    glDeleteProgram(self->from_sun);
-    glDeleteProgram(self->shadow);
-    glDeleteProgram(self->over);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     facets_free(&self->meshes);
     gl_target_free(&self->seen);
     gl_target_free(&self->eaves);
@@ -80,7 +81,7 @@ static void draw_all(const props *self, const render_job *job, GLuint program) {
     decant_array colliders = shot_array(job->frame, "colliders", SOLID_COLUMNS);
     decant_array emitters = shot_array(job->frame, "emitters", EMITTER_COLUMNS);
     gl_set_texture(program, "table", 2, self->meshes.corners.texture);
-    gl_set_float(program, "from_sun", program == self->from_sun ? 1 : 0);
+    gl_set_float(program, "from_sun", program == self->programs[PROPS_FROM_SUN] ? 1 : 0);
     glEnable(GL_DEPTH_TEST);
     for (size_t k = 0; k < colliders.rows; k++)
         draw_collider(self, program, colliders.values + SOLID_COLUMNS * k);
@@ -101,17 +102,17 @@ bool props_prepare(props *self, const render_job *job, failure *why) {
         return false;
     gl_blend(BLEND_NONE);
     gl_clear(&self->eaves);
-    glUseProgram(self->from_sun);
-    draw_all(self, job, self->from_sun);
+    glUseProgram(self->programs[PROPS_FROM_SUN]);
+    draw_all(self, job, self->programs[PROPS_FROM_SUN]);
     gl_clear(&self->seen);
     if (!self->any)
         return true;
-    stage_use(job->stage, self->from_eye);
-    gl_set_texture(self->from_eye, "eaves", 5, self->eaves.texture);
-    draw_all(self, job, self->from_eye);
+    stage_use(job->stage, self->programs[PROPS_FROM_EYE]);
+    gl_set_texture(self->programs[PROPS_FROM_EYE], "eaves", 5, self->eaves.texture);
+    draw_all(self, job, self->programs[PROPS_FROM_EYE]);
     gl_draw_into(&job->stage->shadow);
-    glUseProgram(self->shadow);
-    props_bind(self, job, self->shadow);
+    glUseProgram(self->programs[PROPS_SHADOW]);
+    props_bind(self, job, self->programs[PROPS_SHADOW]);
     gl_draw_screen();
     return true;
 }
@@ -127,8 +128,8 @@ void props_bind(const props *self, const render_job *job, GLuint program) {
 void props_draw_over(const props *self, const render_job *job) {
     if (!self->any)
         return;
-    glUseProgram(self->over);
-    props_bind(self, job, self->over);
+    glUseProgram(self->programs[PROPS_OVER]);
+    props_bind(self, job, self->programs[PROPS_OVER]);
     gl_blend(BLEND_OVER);
     gl_draw_screen();
 }

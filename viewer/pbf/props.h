@@ -4,8 +4,10 @@
 #include "pbf/facets.h"
 #include "renderer.h"
 
+enum { PROPS_FROM_EYE, PROPS_FROM_SUN, PROPS_SHADOW, PROPS_OVER, PROPS_PROGRAM_COUNT };
+
 typedef struct {
-    GLuint from_eye, from_sun, shadow, over;
+    GLuint programs[PROPS_PROGRAM_COUNT];
     facets meshes;
     gl_target seen, eaves; /* see pbf/props.glsl; one empty texel while there is nothing */
     bool any;

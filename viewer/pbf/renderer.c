@@ -59,8 +59,7 @@ typedef struct {
 
 static void destroy(void *data) {
     pbf_renderer *self = data;
-    for (size_t i = 0; i < PROGRAM_COUNT; i++)
-        glDeleteProgram(self->programs[i]);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     sprites_free(&self->sprites);
     props_close(&self->props);
     gl_target_free(&self->depth);
@@ -72,10 +71,8 @@ static void destroy(void *data) {
 
 static bool start(void *data, failure *why) {
     pbf_renderer *self = data;
-    bool ok = props_open(&self->props, why);
-    for (size_t i = 0; ok && i < PROGRAM_COUNT; i++)
-        ok = (self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why)) != 0;
-    return ok;
+    return props_open(&self->props, why) &&
+           gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why);
 }
 
 static float spacing_of(const shot *frame) {

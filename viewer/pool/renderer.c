@@ -11,8 +11,15 @@ enum { MOST_SOLIDS = 16, CAUSTIC_QUADS = 384, CAUSTIC_PIXELS = 1024 };
 /* Of the longer side. */
 static const float WALL = 0.055f, FREEBOARD = 0.016f;
 
+enum { SURFACE, CAUSTICS, TRACE, PROGRAM_COUNT };
+static const char *const SHADERS[PROGRAM_COUNT][2] = {
+    [SURFACE] = {"common/screen.vert", "pool/surface.frag"},
+    [CAUSTICS] = {"pool/caustics.vert", "pool/caustics.frag"},
+    [TRACE] = {"common/screen.vert", "pool/trace.frag"},
+};
+
 typedef struct {
-    GLuint surface_program, caustics_program, trace_program;
+    GLuint programs[PROGRAM_COUNT];
     relief maps;
     gl_target surface, caustics, scratch, traced;
 } pool_renderer;
@@ -31,9 +38,7 @@ static basin basin_of(const shot *frame) {
 
 static void destroy(void *data) {
     pool_renderer *self = data;
-    glDeleteProgram(self->surface_program);
-    glDeleteProgram(self->caustics_program);
-    glDeleteProgram(self->trace_program);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     relief_free(&self->maps);
     gl_target_free(&self->surface);
     gl_target_free(&self->caustics);
@@ -43,9 +48,7 @@ static void destroy(void *data) {
 
 static bool start(void *data, failure *why) {
     pool_renderer *self = data;
-    return (self->surface_program = gl_program("common/screen.vert", "pool/surface.frag", why)) &&
-           (self->caustics_program = gl_program("pool/caustics.vert", "pool/caustics.frag", why)) &&
-           (self->trace_program = gl_program("common/screen.vert", "pool/trace.frag", why));
+    return gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why);
 }
 
 static bool bounds(const shot *frame, box *subject) {
@@ -101,8 +104,8 @@ static bool draw_caustics(pool_renderer *self, const render_job *job, failure *w
     glBindTexture(GL_TEXTURE_2D, 0);
     gl_clear(&self->caustics);
     gl_blend(BLEND_ADD);
-    gl_set_vec2(self->caustics_program, "quads", (float)across, (float)along);
-    gl_set_vec2(self->caustics_program, "pixels", (float)self->caustics.width,
+    gl_set_vec2(self->programs[CAUSTICS], "quads", (float)across, (float)along);
+    gl_set_vec2(self->programs[CAUSTICS], "pixels", (float)self->caustics.width,
                 (float)self->caustics.height);
     glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 2 * across + 2, along);
     stage_blur(job->stage, &self->caustics, &self->scratch, 1.4f / (float)self->caustics.height);
@@ -125,18 +128,18 @@ static bool draw(void *data, const render_job *job, failure *why) {
 
     gl_blend(BLEND_NONE);
     gl_draw_into(&self->surface);
-    use(self, job, self->surface_program, slab, wet);
-    gl_set_texture(self->surface_program, "maps", 2, self->maps.texture);
+    use(self, job, self->programs[SURFACE], slab, wet);
+    gl_set_texture(self->programs[SURFACE], "maps", 2, self->maps.texture);
     gl_draw_screen();
 
-    use(self, job, self->caustics_program, slab, wet);
+    use(self, job, self->programs[CAUSTICS], slab, wet);
     if (!draw_caustics(self, job, why))
         return false;
 
     gl_draw_into(&self->traced);
-    use(self, job, self->trace_program, slab, wet);
-    gl_set_texture(self->trace_program, "caustics", 3, self->caustics.texture);
-    gl_set_float(self->trace_program, "show", (float)job->pass);
+    use(self, job, self->programs[TRACE], slab, wet);
+    gl_set_texture(self->programs[TRACE], "caustics", 3, self->caustics.texture);
+    gl_set_float(self->programs[TRACE], "show", (float)job->pass);
     gl_draw_screen();
     gl_copy(&self->traced, job->out);
     return true;

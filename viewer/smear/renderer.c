@@ -13,8 +13,16 @@ static const float FINISHES[][2] = {{0.075f, 0.42f}, {0.2f, 0.16f}, {0.022f, 0.8
 
 enum { MATCAP_SIDE = 256 };
 
+enum { SURFACE, PAINT, MATCAP, SHADE, PROGRAM_COUNT };
+static const char *const SHADERS[PROGRAM_COUNT][2] = {
+    [SURFACE] = {"common/screen.vert", "smear/surface.frag"},
+    [PAINT] = {"common/screen.vert", "smear/paint.frag"},
+    [MATCAP] = {"common/screen.vert", "smear/matcap.frag"},
+    [SHADE] = {"common/screen.vert", "smear/shade.frag"},
+};
+
 typedef struct {
-    GLuint surface_program, paint_program, matcap_program, shade_program;
+    GLuint programs[PROGRAM_COUNT];
     relief heights, stains;
     gl_target surface, paint, matcap, shaded;
     const float *finish; /* that the matcap has */
@@ -22,10 +30,7 @@ typedef struct {
 
 static void destroy(void *data) {
     smear_renderer *self = data;
-    glDeleteProgram(self->surface_program);
-    glDeleteProgram(self->paint_program);
-    glDeleteProgram(self->matcap_program);
-    glDeleteProgram(self->shade_program);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     relief_free(&self->heights);
     relief_free(&self->stains);
     gl_target_free(&self->surface);
@@ -36,10 +41,7 @@ static void destroy(void *data) {
 
 static bool start(void *data, failure *why) {
     smear_renderer *self = data;
-    return (self->surface_program = gl_program("common/screen.vert", "smear/surface.frag", why)) &&
-           (self->paint_program = gl_program("common/screen.vert", "smear/paint.frag", why)) &&
-           (self->matcap_program = gl_program("common/screen.vert", "smear/matcap.frag", why)) &&
-           (self->shade_program = gl_program("common/screen.vert", "smear/shade.frag", why)) &&
+    return gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why) &&
            gl_target_fit(&self->matcap, GL_RGBA16F, false, MATCAP_SIDE, MATCAP_SIDE, why);
 }
 
@@ -75,8 +77,8 @@ static void draw_matcap(smear_renderer *self, const render_job *job) {
         return;
     self->finish = finish;
     gl_draw_into(&self->matcap);
-    glUseProgram(self->matcap_program);
-    gl_set_vec2(self->matcap_program, "finish", finish[0], finish[1]);
+    glUseProgram(self->programs[MATCAP]);
+    gl_set_vec2(self->programs[MATCAP], "finish", finish[0], finish[1]);
     gl_draw_screen();
 }
 
@@ -114,14 +116,14 @@ static bool draw(void *data, const render_job *job, failure *why) {
     draw_matcap(self, job);
 
     gl_draw_into(&self->surface);
-    use(self, job, self->surface_program, top);
+    use(self, job, self->programs[SURFACE], top);
     gl_draw_screen();
 
     gl_draw_into(&self->paint);
-    use(self, job, self->paint_program, top);
+    use(self, job, self->programs[PAINT], top);
     gl_draw_screen();
 
-    GLuint program = self->shade_program,
+    GLuint program = self->programs[SHADE],
            given = job->pass == SHOW_SHADED ? job->stage->matcap.texture : 0;
     gl_draw_into(&self->shaded);
     use(self, job, program, top);

@@ -12,16 +12,21 @@ static const float WALL = 0.07f, BASE = 0.26f;
 /* The lengths of the shaders' arrays. */
 enum { MOST_LAYERS = 8, MOST_ICE = 16, MOST_POURS = 8, BUBBLES = 40 };
 
+enum { ROOM, TRACE, PROGRAM_COUNT };
+static const char *const SHADERS[PROGRAM_COUNT][2] = {
+    [ROOM] = {"common/screen.vert", "spring/room.frag"},
+    [TRACE] = {"common/screen.vert", "spring/trace.frag"},
+};
+
 typedef struct {
-    GLuint room, program, surface_texture;
+    GLuint programs[PROGRAM_COUNT], surface_texture;
     gl_target traced;
     surface_map surface;
 } spring_renderer;
 
 static void destroy(void *data) {
     spring_renderer *self = data;
-    glDeleteProgram(self->room);
-    glDeleteProgram(self->program);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     glDeleteTextures(1, &self->surface_texture);
     gl_target_free(&self->traced);
 }
@@ -29,8 +34,7 @@ static void destroy(void *data) {
 static bool start(void *data, failure *why) {
     spring_renderer *self = data;
     self->surface_texture = gl_texture(GL_RGBA16F, SURFACE_TEXELS, SURFACE_TEXELS, NULL);
-    return (self->room = gl_program("common/screen.vert", "spring/room.frag", why)) &&
-           (self->program = gl_program("common/screen.vert", "spring/trace.frag", why));
+    return gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why);
 }
 
 /* The radius, the height, and 1 for the `single` model. */
@@ -163,18 +167,18 @@ static bool draw(void *data, const render_job *job, failure *why) {
                         cosine ? SURFACE_COSINE : SURFACE_BICUBIC, 1 / glass.x);
     gl_blend(BLEND_NONE);
     gl_draw_into(&self->traced);
-    stage_use(job->stage, self->room);
-    set_drink(self, self->room, job->frame);
+    stage_use(job->stage, self->programs[ROOM]);
+    set_drink(self, self->programs[ROOM], job->frame);
     gl_draw_screen();
-    stage_use(job->stage, self->program);
-    gl_set_texture(self->program, "surface", 2, self->surface_texture);
+    stage_use(job->stage, self->programs[TRACE]);
+    gl_set_texture(self->programs[TRACE], "surface", 2, self->surface_texture);
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, SURFACE_TEXELS, SURFACE_TEXELS, GL_RGBA, GL_FLOAT,
                     self->surface.texels);
-    gl_set_float(self->program, "is_plane", glass.z);
-    gl_set_float(self->program, "stipple", job->pass == SHOW_STIPPLE ? fmaxf(zoom, 1) : 0);
-    gl_set_float(self->program, "show_normals", job->pass == SHOW_NORMALS ? 1 : 0);
-    set_drink(self, self->program, job->frame);
-    set_things(self->program, job->frame, 1 / glass.x);
+    gl_set_float(self->programs[TRACE], "is_plane", glass.z);
+    gl_set_float(self->programs[TRACE], "stipple", job->pass == SHOW_STIPPLE ? fmaxf(zoom, 1) : 0);
+    gl_set_float(self->programs[TRACE], "show_normals", job->pass == SHOW_NORMALS ? 1 : 0);
+    set_drink(self, self->programs[TRACE], job->frame);
+    set_things(self->programs[TRACE], job->frame, 1 / glass.x);
     clip_to_glass(job, &self->traced);
     gl_draw_screen();
     glDisable(GL_SCISSOR_TEST);

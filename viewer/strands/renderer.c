@@ -49,8 +49,7 @@ static void destroy(void *data) {
     strands_renderer *self = data;
     gl_target *targets[] = {&self->buffer,  &self->picture,         &self->first,
                             &self->opacity, &self->opacity_scratch, &self->solid};
-    for (size_t i = 0; i < PROGRAM_COUNT; i++)
-        glDeleteProgram(self->programs[i]);
+    gl_free_programs(self->programs, COUNT_OF(SHADERS));
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         gl_target_free(targets[i]);
     glDeleteTextures(3, (GLuint[]){self->lengthwise, self->crosswise, self->path});
@@ -70,10 +69,7 @@ static bool start(void *data, failure *why) {
     self->path =
         gl_texture(GL_RGBA16F, FIBRE_TURNS, FIBRE_ROUGHNESSES * FIBRE_SLANTS, tables->path);
     free(tables);
-    bool ok = true;
-    for (size_t i = 0; ok && i < PROGRAM_COUNT; i++)
-        ok = (self->programs[i] = gl_program(SHADERS[i][0], SHADERS[i][1], why)) != 0;
-    return ok;
+    return gl_link_programs(SHADERS, COUNT_OF(SHADERS), self->programs, why);
 }
 
 /* The lamp goes round with the camera, as in a studio. Its view is a cube round the guides. */

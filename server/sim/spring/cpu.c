@@ -57,15 +57,4 @@ static bool quantise(sim_context *context, sim_state *const *states, size_t coun
     return run_batch(context, (batch){states, count, context->path, quantise_one});
 }
 
-static bool allocate(sim_context *context, spring_state *state, failure *why) {
-    (void)context;
-    state->motion = cpu_allocate(spring_memory_size(state->model.grid));
-    return state->motion || failure_no_memory(why);
-}
-
-static void release(sim_context *context, spring_state *state) {
-    (void)context;
-    cpu_release(state->motion);
-}
-
-const spring_backend SPRING_CPU = {allocate, release, step, quantise};
+const spring_backend SPRING_CPU = {step, quantise};

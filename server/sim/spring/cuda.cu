@@ -116,15 +116,4 @@ static bool quantise(sim_context *context, sim_state *const *states, size_t coun
     return true;
 }
 
-static bool allocate(sim_context *context, spring_state *state, failure *why) {
-    size_t size = spring_memory_size(state->model.grid);
-    return cuda_finish(context->queue,
-                       cuda_allocate(context->queue, (void **)&state->motion, size, why), why);
-}
-
-static void release(sim_context *context, spring_state *state) {
-    cuda_release(context->queue, state->motion);
-    cuda_finish(context->queue, true, NULL);
-}
-
-const spring_backend SPRING_CUDA = {allocate, release, step, quantise};
+const spring_backend SPRING_CUDA = {step, quantise};

@@ -31,13 +31,14 @@ static bool allocate(sim_context *context, sim_state *base, failure *why) {
                                   .height = (float)params->height,
                                   .area = (float)spring_area(params)};
     state->quantised = calloc(spring_quantised_count(state->model.grid), sizeof(int32_t));
-    return state->quantised ? state->backend->allocate(context, state, why)
+    return state->quantised ? sim_allocate(context, (void **)&state->motion,
+                                           spring_memory_size(state->model.grid), why)
                             : failure_no_memory(why);
 }
 
 static void release(sim_context *context, sim_state *base) {
     spring_state *state = (spring_state *)base;
-    state->backend->release(context, state);
+    sim_release(context, state->motion);
     free(state->quantised);
 }
 

@@ -45,8 +45,6 @@ typedef struct {
 } spring_state;
 
 struct spring_backend {
-    bool (*allocate)(sim_context *context, spring_state *state, failure *why);
-    void (*release)(sim_context *context, spring_state *state);
     bool (*step)(sim_context *context, sim_state *const *states, size_t count, failure *why);
     bool (*quantise)(sim_context *context, sim_state *const *states, size_t count, failure *why);
 };
