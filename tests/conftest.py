@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 from harness import Server
+from tabs import Tab, start_browser
 
 
 @pytest.fixture
@@ -22,3 +23,27 @@ def display():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
         yield ":" + xvfb.stdout.readline().strip()
         xvfb.terminate()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver = start_browser()
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a tab on a server. No script may fail there, nor any call of WebGL or rule of the policy."""
+    first = browser.current_window_handle
+
+    def open_tab(server, rest="", **options):
+        return Tab(browser, f"http{'s' if server.tls else ''}://{server.address}/{rest}", **options)
+    yield open_tab
+    faults = [line["message"] for line in browser.get_log("browser")
+              if any(word in line["message"] for word in ("Uncaught", "INVALID_", "Content Security"))]
+    for handle in set(browser.window_handles) - {first}:
+        browser.switch_to.window(handle)
+        browser.close()
+    browser.switch_to.window(first)
+    assert not faults

@@ -19,7 +19,7 @@ import websocket
 BUILD = Path(os.environ.get("DECANT_BUILD", Path(__file__).parent.parent / "build"))
 
 # How long anything may take before a test calls it stuck. No test measures speed.
-PATIENCE = float(os.environ.get("TEST_PATIENCE", 120))
+PATIENCE = int(os.environ.get("TEST_PATIENCE", 120))
 
 SMALL = {"size": [0.6, 0.5, 0.3], "spacing": 0.05, "substeps": 2, "iterations": 2,
          "blocks": [{"min": [0, 0, 0], "max": [0.3, 0.3, 0.3]}]}

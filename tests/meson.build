@@ -78,5 +78,7 @@ foreach path, suite : python_tests
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(path)],
     env: {'DECANT_BUILD': meson.project_build_root()},
     suite: suite,
+    # The long ones start first, so that none is left to run alone.
+    priority: path.startswith('browser') or path.startswith('viewer') ? 1 : 0,
   )
 endforeach

@@ -14,7 +14,7 @@ static const char WITHOUT_VIEWER[] =
 static const char POLICY[] =
     "Content-Security-Policy: default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; "
     "style-src 'self'; connect-src 'self' ws: wss:; img-src * data: blob:; base-uri 'none'; "
-    "form-action 'none'\r\nReferrer-Policy: no-referrer\r\n";
+    "form-action 'none'\r\nReferrer-Policy: same-origin\r\n";
 
 /* What follows `word` in the header; NULL if it is not there. */
 static const char *after(struct lws *socket, enum lws_token_indexes token, const char *word,

@@ -10,21 +10,15 @@ import msgpack
 import pytest
 from harness import Server, Session, certify, wait_until
 from PIL import Image
-from proxy import Proxy
 
 TOKENS = {role: f"{role}+0123456789/abcdef=" for role in ("admin", "control", "view")}
 DESK = {"size": (920, 240)}
 
 
 @pytest.fixture
-def token_flags(tmp_path):
+def guarded(tmp_path):
     (tmp_path / "tokens").write_text("".join(f"{role} {token}\n" for role, token in TOKENS.items()))
-    return "--tokens", tmp_path / "tokens"
-
-
-@pytest.fixture
-def guarded(token_flags):
-    with Server(*token_flags, token=TOKENS["admin"]) as running:
+    with Server("--tokens", tmp_path / "tokens", token=TOKENS["admin"]) as running:
         running.create()
         yield running
 
@@ -170,15 +164,6 @@ def test_it_works_over_tls(tmp_path, visit):
                 tls=ssl.create_default_context(cafile=certificate)) as server:
         session = server.create()
         assert visit(server).drawn().std() > 15 and session.info()["viewers"] == 1
-
-
-def test_it_works_behind_nginx(guarded, token_flags, tmp_path, visit):
-    with Server(*token_flags, token=TOKENS["admin"]) as second, \
-            Proxy(tmp_path / "nginx", [guarded, second]) as proxy:
-        session = proxy.create("b")
-        tab = visit(proxy, "?session=b")
-        tab.type("#token", TOKENS["view"] + "\n")
-        assert tab.drawn().std() > 15 and session.info()["viewers"] == 1
 
 
 @pytest.fixture

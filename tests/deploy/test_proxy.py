@@ -1,12 +1,37 @@
 """The nginx files of deploy/, before two servers."""
 import json
+import shutil
+import signal
+import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import PATIENCE, Server, Session, run, wait_until
-from proxy import Proxy
 
 TOKEN = "admin-0123456789abcdef"
+
+
+class Proxy(Server):
+    def __init__(self, folder, boxes):
+        self.folder, self.token, self.tls, self.host = folder, boxes[0].token, None, "127.0.0.1"
+        with socket.create_server((self.host, 0)) as free:
+            self.port = free.getsockname()[1]
+        self.address = f"{self.host}:{self.port}"
+        shutil.copytree(Path(__file__).parents[2] / "deploy/nginx", folder)
+        for file, usual, ours in [("listen.conf", 7450, self), ("servers.conf", 7451, boxes[0]),
+                                  ("servers.conf", 7452, boxes[1])]:
+            path = folder / file
+            path.write_text(path.read_text().replace(f"127.0.0.1:{usual}", ours.address))
+        self.log_file = (folder / "errors").open("w+")
+        self.process = subprocess.Popen([
+            "/usr/sbin/nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf", "-g", "daemon off;"],
+                                        stderr=self.log_file)
+        wait_until((folder / "nginx.pid").exists)
+
+    def route(self, name, box):
+        (self.folder / "moved.map").write_text(f"~^{name}$ box-{box};\n")
+        self.process.send_signal(signal.SIGHUP)
 
 
 @pytest.fixture
@@ -58,3 +83,11 @@ def test_promtool_accepts_the_metrics(server, session):
     session.step(1)
     subprocess.run(["promtool", "check", "metrics"], input=server.ok("GET", "/metrics"), check=True,
                    timeout=PATIENCE)
+
+
+def test_a_browser_joins_through_it(site, visit):
+    proxy, _ = site
+    session = proxy.create("b")
+    tab = visit(proxy, "?session=b")
+    tab.type("#token", TOKEN + "\n")
+    assert tab.drawn().std() > 15 and session.info()["viewers"] == 1

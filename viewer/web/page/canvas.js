@@ -95,6 +95,8 @@ export class Canvas {
   // From anything that a 2D canvas can draw.
   setBackground(picture) {
     const { wasm } = this;
+    this.background = picture;
+    if (!this.isDrawing) return;
     const scale = Math.min(1, LONGEST_PICTURE_SIDE / Math.max(picture.width, picture.height));
     const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(side * scale));
     const pen = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
@@ -106,7 +108,6 @@ export class Canvas {
     const failure = wasm._web_set_background(width, height, address);
     wasm._free(address);
     this.check(failure);
-    this.background = picture;
   }
 
   // The keys of the kind that is being drawn, as [key, action].
