@@ -73,12 +73,16 @@ if not get_option('b_sanitize').contains('thread')
   subdir('cuda_host')
 endif
 
+# These start first, so that none is left to run alone.
+long_tests = [
+  'browser/test_drawing.py', 'browser/test_page.py', 'client/test_scripts.py',
+  'service/test_state_folder.py', 'viewer/test_screenshot.py', 'viewer/test_window.py',
+]
 foreach path, suite : python_tests
   test(path, python,
     args: ['-B', '-m', 'pytest', '-q', '-p', 'no:cacheprovider', files(path)],
     env: {'DECANT_BUILD': meson.project_build_root()},
     suite: suite,
-    # The long ones start first, so that none is left to run alone.
-    priority: path.startswith('browser') or path.startswith('viewer') ? 1 : 0,
+    priority: path in long_tests ? 1 : 0,
   )
 endforeach
