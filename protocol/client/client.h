@@ -32,11 +32,11 @@ typedef struct {
 } client_queue;
 
 typedef struct {
-    client_link link;
     bool open;
     client_queue incoming, outgoing;
     json_t *tree; /* the last message that was no frame */
     buffer json;
+    client_link link;
 } client_websocket;
 
 /* For many clients on one event loop. They use only the calls that do not block. */
@@ -44,6 +44,7 @@ typedef struct {
     struct lws_context *context;
     void (*stirred)(void *data); /* called from within lws when something may have happened */
     void *data;
+    void (*arrived)(void *data); /* in place of `stirred`, for a whole websocket message */
 } client_sharing;
 
 struct decant_client {

@@ -89,7 +89,8 @@ int client_on_websocket(struct lws *socket, enum lws_callback_reasons reason, vo
         }
         if (lws_is_final_fragment(socket)) {
             queue_end_message(&self->incoming);
-            client_stir(link);
+            if (client->sharing.arrived)
+                client->sharing.arrived(client->sharing.data);
         }
         return 0;
     case LWS_CALLBACK_CLIENT_WRITEABLE:

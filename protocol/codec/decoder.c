@@ -1,3 +1,6 @@
+#include "codec/decoder.h"
+
+#include "base/prefetch.h"
 #include "codec/arrays.h"
 
 #include <stdlib.h>
@@ -5,6 +8,8 @@
 struct decant_decoder {
     bool has_frame;
     size_t most_values;
+    uint32_t changed,
+        unviewed; /* a bit for each track: in the last frame; since it was asked for */
     frame_state state;
     float_view views[SAMPLE_MOST_CHANNELS];
 };
@@ -12,7 +17,8 @@ struct decant_decoder {
 static void read_channel(frame_coder *coder, decant_decoder *decoder, size_t index) {
     track *channel = &decoder->state.tracks[index];
     bool changes = code_flag(coder, &channel->changes, false);
-    decoder->views[index].current &= !changes && channel->coding != CODING_SLOPES;
+    decoder->changed |= (uint32_t)changes << index;
+    decoder->unviewed |= (uint32_t)(changes || channel->coding == CODING_SLOPES) << index;
     if (!changes)
         return;
     size_t room = frame_room_for(&decoder->state, channel, decoder->most_values);
@@ -40,15 +46,38 @@ static void read_keyframe(frame_coder *coder, decant_decoder *decoder) {
         if (coding_is_points(channel->coding) && channel->points.next_id > first_id)
             first_id = channel->points.next_id;
     frame_state_clear(state);
+    decoder->unviewed = UINT32_MAX;
     frame_code_keyframe(coder, state, decoder->most_values);
     for (size_t i = 0; i < state->track_count && coder_is_sound(coder); i++) {
         point_track *points = &state->tracks[i].points;
-        decoder->views[i].current = false;
         if (!coding_is_points(state->tracks[i].coding))
             continue;
         for (size_t row = 0; row < points->rows; row++)
             points->ids[row] += first_id;
         points->next_id += first_id;
+    }
+}
+
+void decoder_prefetch_tracks(const decant_decoder *decoder) {
+    const frame_state *state = &decoder->state;
+    prefetch(&state->models, sizeof state->models);
+    for (size_t i = 0; i < state->track_count; i++)
+        prefetch(&state->tracks[i],
+                 offsetof(track, points) + (decoder->changed >> i & 1) * sizeof(point_track));
+}
+
+/* Of the tracks that changed in the last frame, since those will likely change again. */
+void decoder_prefetch_values(const decant_decoder *decoder) {
+    enum { MOST_BYTES = 1024 };
+    for (size_t i = 0; i < decoder->state.track_count; i++) {
+        const track *channel = &decoder->state.tracks[i];
+        if (!(decoder->changed >> i & 1) || !coding_is_points(channel->coding) ||
+            !channel->points.value)
+            continue;
+        const point_track *points = &channel->points;
+        size_t size = (size_t)(points->contexts - (const uint8_t *)points->value) +
+                      points->rows * points->columns;
+        prefetch(points->value, size < MOST_BYTES ? size : MOST_BYTES);
     }
 }
 
@@ -66,6 +95,7 @@ static decant_decode_result read_frame(decant_decoder *decoder, const uint8_t *d
     if (!key && (!decoder->has_frame || data[2] != (uint8_t)(decoder->state.counter + 1)))
         return DECANT_NEEDS_KEYFRAME;
     decoder->state.counter = data[2];
+    decoder->changed = 0;
     frame_coder coder = coder_for_reading(data + FRAME_HEADER_SIZE, size - FRAME_HEADER_SIZE);
     if (key)
         read_keyframe(&coder, decoder);
@@ -113,10 +143,14 @@ bool decant_decoder_array_is_derived(const decant_decoder *decoder, size_t index
 }
 
 bool decant_decoder_array(decant_decoder *decoder, const char *name, decant_array *array) {
-    for (size_t i = 0; decoder->has_frame && i < decoder->state.track_count; i++)
-        if (!strcmp(decoder->state.tracks[i].name, name))
-            return array_of_track(&decoder->state, &decoder->state.tracks[i], &decoder->views[i],
-                                  array);
+    for (size_t i = 0; decoder->has_frame && i < decoder->state.track_count; i++) {
+        if (strcmp(decoder->state.tracks[i].name, name) != 0)
+            continue;
+        decoder->views[i].current &= !(decoder->unviewed >> i & 1);
+        decoder->unviewed &= ~(1U << i);
+        return array_of_track(&decoder->state, &decoder->state.tracks[i], &decoder->views[i],
+                              array);
+    }
     return false;
 }
 

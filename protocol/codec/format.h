@@ -10,25 +10,25 @@ enum { FRAME_MOST_VALUES = 1 << 26, FRAME_MOST_PLAIN_VALUES = 1 << 16, FRAME_MOS
 
 /* One channel as both ends remember it. */
 typedef struct {
-    char name[SAMPLE_NAME_SIZE];
     sample_coding coding;
+    chance changes, restarts;
     sample_shape shape;
     union {
         buffer floats;
         point_track points;
         height_track heights;
     };
-    chance changes, restarts;
+    char name[SAMPLE_NAME_SIZE];
     const height_choices *first_choices; /* the encoder's, for maps that were just started */
 } track;
 
 /* All that a keyframe holds. Start from zeros. */
 typedef struct {
-    char kind[SAMPLE_NAME_SIZE];
     uint8_t counter;
-    track tracks[SAMPLE_MOST_CHANNELS];
     size_t track_count;
     point_models models;
+    track tracks[SAMPLE_MOST_CHANNELS];
+    char kind[SAMPLE_NAME_SIZE];
 } frame_state;
 
 static inline bool coding_is_floats(sample_coding coding) {

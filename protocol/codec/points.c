@@ -238,6 +238,22 @@ LOOPS follow_loops(point_track *track, size_t first, size_t rows) {
 }
 VECTORISE(follow, (point_track * track, size_t first, size_t rows), (track, first, rows))
 
+/* On a copy of the coder, which can stay in registers, and compiled once for each direction. */
+INLINED void code_few_misses(frame_coder *shared, bool reading, point_models *models,
+                             const point_track *track, size_t count) {
+    frame_coder coder = *shared;
+    coder.reading = reading;
+    const uint8_t *contexts = track->contexts;
+    uint32_t *misses = track->misses;
+    for (size_t i = 0; i < count; i++) {
+        unsigned shift = point_shift(contexts[i]);
+        number_model *model = &models->misses[point_model_of(contexts[i]) / POINT_FRACTIONS];
+        uint32_t miss = reading ? 0 : misses[i], high = code_number(&coder, model, miss >> shift);
+        misses[i] = high << shift | (shift ? code_bits(&coder, miss, shift) : 0);
+    }
+    *shared = coder;
+}
+
 static void code_moves(frame_coder *coder, point_models *models, point_track *track,
                        const uint32_t *values) {
     size_t step = VALUES_AT_A_TIME / track->columns, count = track->rows * track->columns;
@@ -245,12 +261,10 @@ static void code_moves(frame_coder *coder, point_models *models, point_track *tr
         forecast(track, first, track->rows - first < step ? track->rows - first : step, values);
     if (count >= LEAST_FOR_TOKENS)
         points_code_tokens(coder, track, count);
-    for (size_t i = 0; count < LEAST_FOR_TOKENS && i < count; i++) {
-        unsigned context = track->contexts[i], shift = point_shift(context);
-        number_model *model = &models->misses[point_model_of(context) / POINT_FRACTIONS];
-        uint32_t high = code_number(coder, model, track->misses[i] >> shift);
-        track->misses[i] = high << shift | code_bits(coder, track->misses[i], shift);
-    }
+    else if (coder->reading)
+        code_few_misses(coder, true, models, track, count);
+    else
+        code_few_misses(coder, false, models, track, count);
     for (size_t first = 0; first < track->rows; first += step)
         follow(track, first, track->rows - first < step ? track->rows - first : step);
 }

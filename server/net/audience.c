@@ -1,6 +1,7 @@
 #include "net/audience.h"
 
 #include "base/clock.h"
+#include "base/prefetch.h"
 
 #include <stdlib.h>
 
@@ -8,7 +9,6 @@
 static const double LONGEST_HOLD = 3;
 
 enum { MOST_SENT_TOGETHER = AUDIENCE_RECENT_FRAMES / 2 };
-enum { CACHE_LINE_BYTES = 64, LWS_SOCKET_BYTES = 1024 /* about; the struct is private */ };
 
 static websocket *client_of(list_link *link) {
     return CONTAINER_OF(link, websocket, link);
@@ -28,11 +28,6 @@ void audience_count(audience *self, stream_tier tier, int change) {
     self->tiers[tier].viewers += (size_t)change;
     unsigned others = self->session->watched & ~(1U << tier);
     self->session->watched = others | (unsigned)(self->tiers[tier].viewers > 0) << tier;
-}
-
-static void prefetch(const void *start, size_t size) {
-    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)start + at);
 }
 
 /* In a crowd each viewer is out of the cache again by its next frame. This loads the next two

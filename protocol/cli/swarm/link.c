@@ -1,7 +1,9 @@
 #include "cli/swarm/link.h"
 
 #include "base/clock.h"
+#include "base/prefetch.h"
 #include "cli/cli.h"
+#include "codec/decoder.h"
 #include "kinds/kind.h"
 
 #include <netinet/tcp.h>
@@ -14,18 +16,56 @@ typedef struct {
     int64_t first_tick; /* whose frame shows it */
 } unshown_command;
 
+static void take_all(swarm_link *self);
+
 static void keep_awake(uv_idle_t *handle) {
     (void)handle;
 }
 
 static void stir(void *data) {
     swarm_link *self = data;
-    swarm_worker *worker = self->actor->worker;
+    swarm_worker *worker = self->worker;
     if (self->is_stirred)
         return;
     self->is_stirred = true;
     list_append(&worker->stirred, &self->in_stirred);
     uv_idle_start(&worker->keep_awake, keep_awake);
+}
+
+/* Frames come in the same order tick after tick. So the next few links are loaded ahead, each one
+ * pointer deeper than the one after it. */
+static void prefetch_coming(const list *arrivals) {
+    const list_link *each = arrivals->first;
+    for (int ahead = 0; each && ahead < 4; ahead++, each = ahead < 4 ? each->next : NULL) {
+        const swarm_link *link = CONTAINER_OF(each, swarm_link, in_arrivals);
+        if (ahead == 3) {
+            prefetch(link, offsetof(swarm_link, error));
+        } else if (ahead == 2) {
+            prefetch(&link->client->sharing, sizeof link->client->sharing);
+            prefetch(&link->client->websocket, offsetof(client_websocket, link.error));
+            __builtin_prefetch(link->decoder);
+        } else if (link->decoder && ahead == 1) {
+            decoder_prefetch_tracks(link->decoder);
+        } else if (link->decoder && link->client->websocket.link.socket) {
+            decoder_prefetch_values(link->decoder);
+            prefetch(link->client->websocket.link.socket, LWS_SOCKET_BYTES);
+            __builtin_prefetch(link->client->websocket.incoming.bytes.data);
+        }
+    }
+}
+
+/* Taken in at once, a frame does not wait while all the other sockets are read, and its link is
+ * still in the cache. */
+static void take_arrival(void *data) {
+    swarm_link *self = data;
+    uint64_t frames = self->frames;
+    list *arrivals = &self->worker->arrivals;
+    list_remove(arrivals, &self->in_arrivals);
+    list_append(arrivals, &self->in_arrivals);
+    take_all(self);
+    prefetch_coming(arrivals);
+    if (self->frames == frames || !self->worker->plan->behaviour->ignores_frames)
+        stir(self);
 }
 
 swarm_link *link_create(swarm_actor *actor, const target *where, decant_error *error) {
@@ -38,22 +78,28 @@ swarm_link *link_create(swarm_actor *actor, const target *where, decant_error *e
         return NULL;
     }
     self->actor = actor;
+    self->worker = actor->worker;
     self->server = swarm_find_server(plan, where);
     list_append(&actor->links, &self->in_actor);
-    self->client = client_create(&(decant_client_def){url, plan->token},
-                                 (client_sharing){actor->worker->context, stir, self}, error);
-    if (self->client)
-        return self;
-    link_destroy(self);
-    return NULL;
+    self->client =
+        client_create(&(decant_client_def){url, plan->token},
+                      (client_sharing){actor->worker->context, stir, self, take_arrival}, error);
+    if (!self->client) {
+        link_destroy(self);
+        return NULL;
+    }
+    list_append(&self->worker->arrivals, &self->in_arrivals);
+    return self;
 }
 
 void link_destroy(swarm_link *self) {
     if (self->has_error)
-        tally_error(&self->actor->worker->counts, &self->error, 1);
+        tally_error(&self->worker->counts, &self->error, 1);
+    if (self->client)
+        list_remove(&self->worker->arrivals, &self->in_arrivals);
     decant_client_destroy(self->client);
     if (self->is_stirred)
-        list_remove(&self->actor->worker->stirred, &self->in_stirred);
+        list_remove(&self->worker->stirred, &self->in_stirred);
     list_remove(&self->actor->links, &self->in_actor);
     if (self->owner)
         *self->owner = NULL;
@@ -73,7 +119,7 @@ bool link_connect(swarm_link *self, decant_error *error) {
 /* An id is the microsecond at which the command was due, so no table of those that wait can
  * overflow. It is negative for one that no frame shows. */
 bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *error) {
-    swarm_worker *worker = self->actor->worker;
+    swarm_worker *worker = self->worker;
     const char *op = cli_text(command, "op");
     bool subscribes = !strcmp(op, "subscribe"), is_own = subscribes || !strcmp(op, "ping");
     double due = self->actor->due > 0 ? self->actor->due : clock_seconds();
@@ -103,7 +149,7 @@ bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *er
 }
 
 static void note_error(swarm_link *self, const decant_error *error) {
-    swarm_worker *worker = self->actor->worker;
+    swarm_worker *worker = self->worker;
     if (worker->plan->is_load) {
         tally_error(&worker->counts, error, 1);
     } else if (!self->has_error) {
@@ -115,11 +161,11 @@ static void note_error(swarm_link *self, const decant_error *error) {
 static void take_answer(swarm_link *self, json_t *message, bool is_reply) {
     int64_t id = json_integer_value(json_object_get(message, "id"));
     if (is_reply && id > 0 && self->period) {
-        unshown_command shown = {self->actor->worker->plan->started + 1e-6 * (double)id,
+        unshown_command shown = {self->worker->plan->started + 1e-6 * (double)id,
                                  json_integer_value(json_object_get(message, "tick")) +
                                      !self->paused};
         if (!buffer_append(&self->unshown, &shown, sizeof shown))
-            swarm_fail(self->actor->worker, "unavailable", "out of memory");
+            swarm_fail(self->worker, "unavailable", "out of memory");
     }
     if (id && id == self->awaited_id) {
         self->answer = json_incref(message);
@@ -141,7 +187,7 @@ static void delay_acks(const swarm_link *self) {
 }
 
 static void take_message(swarm_link *self, const decant_message *arrived) {
-    tally *counts = &self->actor->worker->counts;
+    tally *counts = &self->worker->counts;
     json_t *message = self->client->websocket.tree;
     const char *type = cli_text(message, "type"), *event = cli_text(message, "event");
     self->tick = arrived->tick > self->tick ? arrived->tick : self->tick;
@@ -188,7 +234,7 @@ static void count_frame(swarm_link *self, const decant_message *frame, tally *co
 }
 
 static void take_frame(swarm_link *self, const decant_message *frame) {
-    swarm_worker *worker = self->actor->worker;
+    swarm_worker *worker = self->worker;
     decant_error error;
     if (worker->plan->decodes) {
         self->decoder = self->decoder ? self->decoder : decant_decoder_create();
@@ -216,10 +262,7 @@ static void take_frame(swarm_link *self, const decant_message *frame) {
     }
 }
 
-void link_serve(swarm_link *self) {
-    /* lws would give up on a response after seconds, and a large session takes longer to make. */
-    if (self->client->request.asked && self->client->request.link.socket)
-        lws_set_timeout(self->client->request.link.socket, NO_PENDING_TIMEOUT, 0);
+static void take_all(swarm_link *self) {
     while (self->dialled > 0 && !self->closed) {
         decant_message message;
         decant_error error;
@@ -235,4 +278,11 @@ void link_serve(swarm_link *self) {
             self->error = self->has_error ? self->error : error;
         }
     }
+}
+
+void link_serve(swarm_link *self) {
+    /* lws would give up on a response after seconds, and a large session takes longer to make. */
+    if (self->client->request.asked && self->client->request.link.socket)
+        lws_set_timeout(self->client->request.link.socket, NO_PENDING_TIMEOUT, 0);
+    take_all(self);
 }

@@ -7,8 +7,9 @@
 typedef struct swarm_link swarm_link;
 
 struct swarm_link {
-    list_link in_actor, in_stirred;
+    list_link in_arrivals, in_actor, in_stirred;
     swarm_actor *actor;
+    swarm_worker *worker; /* the actor's */
     decant_client *client;
     const swarm_server *server; /* NULL if its clock is unknown */
     swarm_link **owner;         /* set to NULL when the link is destroyed; may be NULL */
@@ -17,9 +18,7 @@ struct swarm_link {
 
     double dialled;
     bool greeted, paused, may_command;
-    bool closed;        /* then `error` says why */
-    decant_error error; /* also of a command that nobody awaited, if `has_error` */
-    bool has_error;
+    bool closed, has_error;
 
     int64_t last_id, awaited_id;
     json_t *answer; /* to the awaited command, once it has come */
@@ -34,6 +33,9 @@ struct swarm_link {
 
     list_link *note; /* of a session that it is creating */
     char *body;      /* of its request */
+
+    /* Why it closed; or, if `has_error`, that of a command that nobody awaited. */
+    decant_error error;
 };
 
 /* Does not connect yet. NULL on failure. */

@@ -27,6 +27,7 @@ typedef struct {
     void (*wake)(
         swarm_actor *actor); /* at its start, its alarm, and news on a link that it awaits */
     void (*close)(swarm_worker *worker); /* may be NULL */
+    bool ignores_frames;                 /* they are no news */
 } swarm_behaviour;
 
 /* Constant while the swarm runs, but for the atomics. */
@@ -67,9 +68,10 @@ struct swarm_worker {
     swarm_actor *actors;
     size_t actor_count, started, unfinished;
     double last_start;
-    list stirred; /* links */
-    list made;    /* sessions to delete */
-    void *own;    /* the behaviour's */
+    list arrivals; /* its links, the one that has been silent longest first */
+    list stirred;  /* links */
+    list made;     /* sessions to delete */
+    void *own;     /* the behaviour's */
     bool is_warm;
     tally counts;
     struct {

@@ -61,4 +61,4 @@ static void wake(swarm_actor *actor) {
     swarm_finish(actor);
 }
 
-const swarm_behaviour VIEWERS_BEHAVIOUR = {NULL, wake, NULL};
+const swarm_behaviour VIEWERS_BEHAVIOUR = {.wake = wake, .ignores_frames = true};
