@@ -1,6 +1,7 @@
 /* Stage by stage. Before each stage the other path gets the portable path's inputs and poisoned
  * outputs, so an error shows in the stage that made it, and does not grow. */
 #include "paths.h"
+#include "sim/pbf/physics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,7 +84,7 @@ static uint32_t next_sure(const vec *guess, uint32_t i, const uint32_t *list, ui
     while (*k < count) {
         uint32_t j = list[(size_t)(*k)++ * lanes] / sizeof(vec);
         vec d = vec_sub(guess[i], guess[j]);
-        if (fabsf(vec_dot(d, d) - 1) > 1e-5f)
+        if (fabsf(vec_dot(d, d) - PBF_LISTED_SQUARE) > 1e-5f)
             return j;
     }
     return UINT32_MAX;

@@ -78,7 +78,7 @@ static bool find_candidates(const pbf_cpu_job *job, uint32_t cell, uint32_t firs
             vec8 d = {gap(p.x, low.x, high.x), gap(p.y, low.y, high.y), gap(p.z, low.z, high.z),
                       splat(0)};
             uint32_t left = row_end - j < LANES ? row_end - j : LANES;
-            unsigned mask = below8(vec8_square(d), splat(1)) & ((1U << left) - 1);
+            unsigned mask = below8(vec8_square(d), splat(PBF_LISTED_SQUARE)) & ((1U << left) - 1);
             __m256i offsets =
                 _mm256_add_epi32(_mm256_set1_epi32((int32_t)(j * sizeof(vec))), lane_offsets);
             store_packed(found->x + count, p.x, mask);
@@ -106,7 +106,7 @@ AVX2_INLINE uint32_t pick_neighbours(const candidates *found, vec at, uint32_t i
                   p.z - load_bits(found->z + k), splat(0)};
         __m256 offsets = load_bits(found->offset + k);
         __m256 self = _mm256_castsi256_ps(_mm256_cmpeq_epi32(_mm256_castps_si256(offsets), own));
-        __m256 near = _mm256_cmp_ps(vec8_square(d), splat(1), _CMP_LT_OQ);
+        __m256 near = _mm256_cmp_ps(vec8_square(d), splat(PBF_LISTED_SQUARE), _CMP_LT_OQ);
         unsigned mask = (unsigned)_mm256_movemask_ps(_mm256_andnot_ps(self, near));
         store_packed(list + count, offsets, mask);
         count += (size_t)__builtin_popcount(mask);

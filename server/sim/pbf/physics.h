@@ -14,6 +14,10 @@
 
 #define PBF_RELAXATION 0.01f /* keeps lambda finite where gradients vanish */
 #define PBF_TINY_SQUARE 1e-12f
+
+/* Lists end at this squared distance. The shell beyond holds a sixth of the pairs, and about 0.02%
+ * of the density. */
+#define PBF_LISTED_SQUARE 0.9f
 #define PBF_EVEN_VORTICITY 0.01f
 #define PBF_CRUSHED_DENSITY 2.0f
 
@@ -114,7 +118,7 @@ SIM_INLINE void pbf_find_neighbours(const pbf_model *model, const pbf_arrays *ar
         for (uint32_t entry = first * (uint32_t)sizeof(vec); entry < end;
              entry += sizeof(vec), other++) {
             vec d = vec_sub(p, vec_load(other));
-            if (vec_dot(d, d) < 1 && entry != i * (uint32_t)sizeof(vec) && room) {
+            if (vec_dot(d, d) < PBF_LISTED_SQUARE && entry != i * (uint32_t)sizeof(vec) && room) {
                 *list = entry;
                 list += lanes;
                 room--;
