@@ -15,8 +15,8 @@
 #define PBF_RELAXATION 0.01f /* keeps lambda finite where gradients vanish */
 #define PBF_TINY_SQUARE 1e-12f
 
-/* Lists end at this squared distance. The shell beyond holds a sixth of the pairs, and about 0.02%
- * of the density. */
+/* Lists end at this squared distance. The shell beyond holds a seventh of the pairs, and about
+ * 0.02% of the density. */
 #define PBF_LISTED_SQUARE 0.9f
 #define PBF_EVEN_VORTICITY 0.01f
 #define PBF_CRUSHED_DENSITY 2.0f
