@@ -13,7 +13,7 @@ function numberBox(key, label) {
 
 function showNumber(box, value) {
   if (value === null || Number.isInteger(value)) box.value = value;
-  else box.value = Math.abs(value) < 1e-3 ? rounded(value, 5).toExponential() : rounded(value, 5);
+  else box.value = Math.abs(value) < 1e-3 ? rounded(value, 3).toExponential() : rounded(value, 5);
 }
 
 // A whole range is mostly far from what is useful, so the slider spans a few times the first value.
