@@ -98,8 +98,8 @@ static void clear_spare_lanes(const pbf_cpu_job *job) {
 
 static void add_births(runner *run, const pbf_state *state) {
     pbf_model *model = &run->job.model;
-    const pbf_birth *birth = pbf_births(state) + (model->count - state->count);
-    for (; model->count < state->counts[run->job.substep]; model->count++, birth++) {
+    for (; model->count < state->counts[run->job.substep]; model->count++) {
+        const pbf_birth *birth = &pbf_births(state)[model->count - state->count];
         state->arrays.position[model->count] = birth->position;
         state->arrays.velocity[model->count] = birth->velocity;
         state->arrays.color[model->count] = birth->color;
