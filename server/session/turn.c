@@ -1,6 +1,7 @@
 #include "session/turn.h"
 
 #include "base/clock.h"
+#include "base/prefetch.h"
 #include "log.h"
 #include "metrics.h"
 #include "session/commands.h"
@@ -165,6 +166,8 @@ static void tick_one_kind(const turn_tools *tools, session **batch, size_t count
     metrics_add_time(&metrics_of_kind(batch[0]->definition.kind)->step, now - start, count);
     for (size_t i = 0; i < count; i++) {
         session *self = batch[i];
+        if (i + 2 < count)
+            prefetch(batch[i + 2], offsetof(session, stream));
         if (sim_is_abandoned(self->state))
             continue;
         if (ok) {

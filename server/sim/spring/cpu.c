@@ -1,5 +1,6 @@
 /* The CPU back end. A glass is never worth more than one thread, so threads share out the glasses.
  */
+#include "base/prefetch.h"
 #include "sim/cpu/batch.h"
 #include "sim/spring/cpu_team.h"
 
@@ -13,11 +14,29 @@ typedef struct {
     void (*work)(spring_state *state, sim_path path);
 } batch;
 
+/* A thousand glasses leave the cache between two ticks. So the next one's nodes are loaded ahead,
+ * and what leads to those of the one after it. */
+static void prefetch_after(const batch *all, size_t index) {
+    enum { MOST_NODE_BYTES = 2048 };
+    if (index + 2 >= all->count)
+        return;
+    const spring_state *next = (const spring_state *)all->states[index + 1];
+    const spring_state *later = (const spring_state *)all->states[index + 2];
+    size_t node_bytes = spring_memory_size(next->model.grid) - sizeof(spring_motion);
+    prefetch(next->base.params, sizeof(spring_params));
+    prefetch(next->motion, offsetof(spring_motion, ice));
+    prefetch(next->motion + 1, node_bytes < MOST_NODE_BYTES ? node_bytes : MOST_NODE_BYTES);
+    prefetch(later, offsetof(sim_state, pointers.items));
+    prefetch(&later->backend, offsetof(spring_state, ice) - offsetof(spring_state, backend));
+}
+
 static void run_task(void *data, size_t task) {
     const batch *all = data;
     for (size_t i = task * GLASSES_IN_A_TASK; i < (task + 1) * GLASSES_IN_A_TASK && i < all->count;
-         i++)
+         i++) {
+        prefetch_after(all, i);
         all->work((spring_state *)all->states[i], all->path);
+    }
 }
 
 static bool run_batch(sim_context *context, batch all) {
