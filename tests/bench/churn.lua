@@ -4,6 +4,7 @@ local scenes = {
     {preset = "cocktail"},
     {preset = "bath", params = {grid = {64, 48}}},
     {preset = "three-colours", params = {grid = {96, 96}}},
+    {preset = "fur", params = {guides = 64}},
 }
 while true do
     local session = decant.create(scenes[math.random(#scenes)])
@@ -23,7 +24,8 @@ while true do
             session:reset()
         end
     end
-    session:field(session:info().kind == "pbf" and "position" or "height")
+    local kind = session:info().kind
+    session:field((kind == "pbf" or kind == "strands") and "position" or "height")
     for _, visitor in ipairs(visitors) do
         visitor:close()
     end
