@@ -23,8 +23,7 @@ static const int NOT_GEOMETRY = aiComponent_NORMALS | aiComponent_TANGENTS_AND_B
                                 aiComponent_LIGHTS | aiComponent_CAMERAS;
 
 /* assimp skips a line that starts with a byte order mark or a blank, and a vertex with a number
- * such as
- * ".5". Either moves every later index by one. */
+ * such as ".5". Either moves every later index by one. */
 static void tidy_obj(buffer *text) {
     buffer tidy = {0};
     uint8_t last = '\n';

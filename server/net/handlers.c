@@ -15,8 +15,7 @@ static bool answered_with_error(request *done) {
 
 bool handle_get_health(http_exchange *exchange, const route_match *match, failure *why) {
     (void)match, (void)why;
-    buffer_append(&exchange->response, "ok\n", strlen("ok\n"));
-    http_respond(exchange, 200, "text/plain; charset=utf-8");
+    http_respond_text(exchange, "ok\n");
     return true;
 }
 

@@ -88,6 +88,11 @@ void http_respond(http_exchange *self, int status, const char *content_type) {
     lws_callback_on_writable(self->socket);
 }
 
+void http_respond_text(http_exchange *self, const char *text) {
+    buffer_append(&self->response, text, strlen(text));
+    http_respond(self, 200, "text/plain; charset=utf-8");
+}
+
 void http_respond_json(http_exchange *self, int status, json_t *message) {
     self->response.failed |= !wire_write_json(message, 0, &self->response);
     buffer_append(&self->response, "\n", 1);

@@ -58,6 +58,7 @@ void http_refuse(struct lws *socket, const failure *why);
 
 /* Sends what is in `response` and `attachment`. */
 void http_respond(http_exchange *self, int status, const char *content_type);
+void http_respond_text(http_exchange *self, const char *text);
 void http_respond_json(http_exchange *self, int status, json_t *message); /* takes it */
 void http_respond_error(http_exchange *self, const failure *why, json_t *id);
 

@@ -57,7 +57,6 @@ bool site_serve(http_exchange *exchange, const route_match *match, failure *why)
     }
     if (strcmp(exchange->path, "/") != 0)
         return FAIL(why, FAILURE_NOT_FOUND, "the browser viewer has no file %s", exchange->path);
-    buffer_append(&exchange->response, WITHOUT_VIEWER, strlen(WITHOUT_VIEWER));
-    http_respond(exchange, 200, "text/plain; charset=utf-8");
+    http_respond_text(exchange, WITHOUT_VIEWER);
     return true;
 }

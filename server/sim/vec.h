@@ -84,6 +84,14 @@ SIM_INLINE float sim_smoothstep(float from, float to, float value) {
     return share * share * (3 - 2 * share);
 }
 
+SIM_INLINE vec vec_lower(vec a, vec b) {
+    return vec_make(fminf(a.x, b.x), fminf(a.y, b.y), fminf(a.z, b.z), 0);
+}
+
+SIM_INLINE vec vec_higher(vec a, vec b) {
+    return vec_make(fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z), 0);
+}
+
 SIM_INLINE uint32_t sim_float_bits(float value) {
 #ifdef __CUDA_ARCH__
     return __float_as_uint(value);

@@ -32,26 +32,29 @@ static void stir(void *data) {
     uv_idle_start(&worker->keep_awake, keep_awake);
 }
 
-/* Frames come in the same order tick after tick. So the next few links are loaded ahead, each one
+static const swarm_link *arriving(const list_link *link) {
+    return CONTAINER_OF(link, swarm_link, in_arrivals);
+}
+
+/* Frames come in the same order tick after tick. So the next four links are loaded ahead, each one
  * pointer deeper than the one after it. */
 static void prefetch_coming(const list *arrivals) {
-    const list_link *each = arrivals->first;
-    for (int ahead = 0; each && ahead < 4; ahead++, each = ahead < 4 ? each->next : NULL) {
-        const swarm_link *link = CONTAINER_OF(each, swarm_link, in_arrivals);
-        if (ahead == 3) {
-            prefetch(link, offsetof(swarm_link, error));
-        } else if (ahead == 2) {
-            prefetch(&link->client->sharing, sizeof link->client->sharing);
-            prefetch(&link->client->websocket, offsetof(client_websocket, link.error));
-            __builtin_prefetch(link->decoder);
-        } else if (link->decoder && ahead == 1) {
-            decoder_prefetch_tracks(link->decoder);
-        } else if (link->decoder && link->client->websocket.link.socket) {
-            decoder_prefetch_values(link->decoder);
-            prefetch(link->client->websocket.link.socket, LWS_SOCKET_BYTES);
-            __builtin_prefetch(link->client->websocket.incoming.bytes.data);
-        }
+    if (arrivals->count < 4)
+        return;
+    const swarm_link *first = arriving(arrivals->first),
+                     *second = arriving(first->in_arrivals.next),
+                     *third = arriving(second->in_arrivals.next);
+    if (first->decoder && first->client->websocket.link.socket) {
+        decoder_prefetch_values(first->decoder);
+        prefetch(first->client->websocket.link.socket, LWS_SOCKET_BYTES);
+        __builtin_prefetch(first->client->websocket.incoming.bytes.data);
     }
+    if (second->decoder)
+        decoder_prefetch_tracks(second->decoder);
+    prefetch(&third->client->sharing, sizeof third->client->sharing);
+    prefetch(&third->client->websocket, offsetof(client_websocket, link.error));
+    __builtin_prefetch(third->decoder);
+    prefetch(arriving(third->in_arrivals.next), offsetof(swarm_link, error));
 }
 
 /* Taken in at once, a frame does not wait while all the other sockets are read, and its link is

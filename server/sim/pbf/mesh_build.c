@@ -44,14 +44,6 @@ static double find_normal(const builder *self, uint32_t triangle, double normal[
     return sqrt(square) > THINNEST * sides && sides > 1e-24 ? sqrt(square) : 0;
 }
 
-static vec lower(vec a, vec b) {
-    return vec_make(fminf(a.x, b.x), fminf(a.y, b.y), fminf(a.z, b.z), 0);
-}
-
-static vec higher(vec a, vec b) {
-    return vec_make(fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z), 0);
-}
-
 static float from_bits(uint32_t bits) {
     float value = 0;
     memcpy(&value, &bits, sizeof value);
@@ -85,8 +77,8 @@ static int longest_axis(const item *items, uint32_t count) {
     vec low = vec_make(INFINITY, INFINITY, INFINITY, 0), high = vec_scale(low, -1);
     for (const item *each = items; each < items + count; each++) {
         vec middle = vec_make(each->middle[0], each->middle[1], each->middle[2], 0);
-        low = lower(low, middle);
-        high = higher(high, middle);
+        low = vec_lower(low, middle);
+        high = vec_higher(high, middle);
     }
     vec sides = vec_sub(high, low);
     return sides.x >= sides.y && sides.x >= sides.z ? 0 : sides.y >= sides.z ? 1 : 2;
@@ -100,7 +92,7 @@ static mesh_node add_leaf(const builder *self, uint32_t first, uint32_t count) {
         for (int k = 0; k < 3; k++) {
             vec corner = corner_of(self, self->items[i].triangle, k);
             self->corners[3 * (size_t)i + k] = vec_with(corner, (float)(normal[k] / length));
-            leaf = (mesh_node){lower(leaf.low, corner), higher(leaf.high, corner)};
+            leaf = (mesh_node){vec_lower(leaf.low, corner), vec_higher(leaf.high, corner)};
         }
     }
     leaf.high.w = from_bits(8 * first + count);
@@ -118,8 +110,8 @@ static mesh_node add_node(builder *self, uint32_t first, uint32_t count) {
             (count + MESH_LEAF_TRIANGLES - 1) / MESH_LEAF_TRIANGLES / 2 * MESH_LEAF_TRIANGLES;
         split_at(self->items + first, count, half, longest_axis(self->items + first, count));
         mesh_node a = add_node(self, first, half), b = add_node(self, first + half, count - half);
-        node = (mesh_node){lower(a.low, b.low),
-                           vec_with(higher(a.high, b.high), from_bits(8 * first))};
+        node = (mesh_node){vec_lower(a.low, b.low),
+                           vec_with(vec_higher(a.high, b.high), from_bits(8 * first))};
     }
     node.low.w = from_bits(self->node_count);
     return self->nodes[place] = node;

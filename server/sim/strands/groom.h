@@ -28,6 +28,12 @@ typedef struct {
 bool groom_create(strands_groom *groom, const strands_params *params, failure *why);
 void groom_free(strands_groom *groom);
 
+/* One of an op's flat list of points. */
+static inline vec groom_place(const kind_numbers *points, size_t index) {
+    const float *at = (const float *)points->values + 3 * index;
+    return vec_make(at[0], at[1], at[2], 0);
+}
+
 /* Leaves out one that has no room, or two corners the same. */
 void groom_add_triangle(strands_groom *groom, uint32_t a, uint32_t b, uint32_t c);
 

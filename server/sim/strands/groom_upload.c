@@ -10,11 +10,6 @@ enum { UNUSED = -1, SLOTS = 4 * STRANDS_MOST_GUIDES };
 /* The first grid only joins vertices that are the same. */
 static const float FINEST_CELLS = 1 << 20, FIRST_COARSE_CELLS = 400, COARSER = 0.9f;
 
-static vec place_in(const kind_numbers *numbers, size_t index) {
-    const float *at = (const float *)numbers->values + 3 * index;
-    return vec_make(at[0], at[1], at[2], 0);
-}
-
 typedef struct {
     const kind_numbers *vertices;
     int32_t *guide_of; /* each vertex; UNUSED if no triangle has it */
@@ -36,9 +31,9 @@ static bool survey(thinner *self, const kind_numbers *triangles, failure *why) {
             return FAIL(why, FAILURE_INVALID,
                         "triangles[%zu] is %u; there are %zu vertices, counted from 0", i,
                         corners[i], count);
-        vec p = place_in(self->vertices, corners[i]);
-        low = vec_make(fminf(low.x, p.x), fminf(low.y, p.y), fminf(low.z, p.z), 0);
-        high = vec_make(fmaxf(high.x, p.x), fmaxf(high.y, p.y), fmaxf(high.z, p.z), 0);
+        vec p = groom_place(self->vertices, corners[i]);
+        low = vec_lower(low, p);
+        high = vec_higher(high, p);
         self->guide_of[corners[i]] = 0;
     }
     self->low = low;
@@ -53,7 +48,8 @@ static bool thin(thinner *self, strands_groom *groom, float cells) {
     for (uint32_t i = 0; i < groom->source_count; i++) {
         if (self->guide_of[i] == UNUSED)
             continue;
-        vec at = vec_scale(vec_sub(place_in(self->vertices, i), self->low), cells / self->extent);
+        vec at =
+            vec_scale(vec_sub(groom_place(self->vertices, i), self->low), cells / self->extent);
         uint64_t cell =
             (uint64_t)1 << 63 | (uint64_t)at.x << 42 | (uint64_t)at.y << 21 | (uint64_t)at.z;
         size_t slot = (size_t)(cell * 0x9e3779b97f4a7c15U >> 40) % SLOTS;
@@ -64,7 +60,7 @@ static bool thin(thinner *self, strands_groom *groom, float cells) {
                 return false;
             self->slots[slot].cell = cell;
             self->slots[slot].guide = (int32_t)groom->count;
-            groom->roots[groom->count] = place_in(self->vertices, i);
+            groom->roots[groom->count] = groom_place(self->vertices, i);
             groom->sources[groom->count++] = i;
         }
         self->guide_of[i] = self->slots[slot].guide;
@@ -121,7 +117,7 @@ static void grow_along_normals(strands_groom *groom, float length, vec *normals)
 }
 
 static float segment_length(const kind_numbers *lines, size_t first) {
-    vec d = vec_sub(place_in(lines, first + 1), place_in(lines, first));
+    vec d = vec_sub(groom_place(lines, first + 1), groom_place(lines, first));
     return sqrtf(vec_dot(d, d));
 }
 
@@ -142,9 +138,9 @@ static void copy_line(const kind_numbers *lines, size_t first, size_t count, vec
         for (; at + 2 < first + count && passed + segment_length(lines, at) < wanted; at++)
             passed += segment_length(lines, at);
         float share = sim_clamp((wanted - passed) / (segment_length(lines, at) + 1e-20f), 0, 1);
-        vec p = vec_madd(place_in(lines, at), share,
-                         vec_sub(place_in(lines, at + 1), place_in(lines, at)));
-        guide[i] = vec_madd(root, 1, vec_sub(p, place_in(lines, first)));
+        vec p = vec_madd(groom_place(lines, at), share,
+                         vec_sub(groom_place(lines, at + 1), groom_place(lines, at)));
+        guide[i] = vec_madd(root, 1, vec_sub(p, groom_place(lines, first)));
     }
 }
 
@@ -163,7 +159,7 @@ static bool follow_lines(strands_groom *groom, const kind_numbers *lines, size_t
         size_t nearest = 0;
         float least = INFINITY;
         for (size_t line = 0; line < count; line++) {
-            vec d = vec_sub(place_in(lines, line * each), groom->roots[guide]);
+            vec d = vec_sub(groom_place(lines, line * each), groom->roots[guide]);
             nearest = vec_dot(d, d) < least ? line : nearest;
             least = sim_at_most(least, vec_dot(d, d));
         }

@@ -71,10 +71,8 @@ static bool deform(sim_context *context, strands_state *state, const kind_number
     if (!bent.roots)
         return failure_no_memory(why);
     strands_row *pose = (strands_row *)(void *)(bent.roots + bent.count);
-    for (uint32_t guide = 0; guide < bent.count; guide++) {
-        const float *at = (const float *)vertices->values + 3 * (size_t)bent.sources[guide];
-        bent.roots[guide] = vec_make(at[0], at[1], at[2], 0);
-    }
+    for (uint32_t guide = 0; guide < bent.count; guide++)
+        bent.roots[guide] = groom_place(vertices, bent.sources[guide]);
     bool ok = (groom_write_pose(&bent, pose) || failure_no_memory(why)) &&
               sim_copy(context, state->arrays.pose, pose, size, why);
     if (ok)
