@@ -56,6 +56,19 @@ void kind_release(const kind_record *record, const void *values) {
     count_references(record, values, false);
 }
 
+size_t kind_count_numbers(const kind_record *record, const void *values) {
+    size_t count = 0;
+    for (size_t k = 0; values && k < record->key_count; k++) {
+        const kind_key *key = &record->keys[k];
+        const kind_numbers *numbers =
+            key->type == KEY_NUMBERS ? *(kind_numbers *const *)value_of(key, values) : NULL;
+        count += numbers ? numbers->count : 0;
+        for (size_t i = 0; i < item_count(key, values); i++)
+            count += kind_count_numbers(key->item, item_of(key, values, i));
+    }
+    return count;
+}
+
 const kind_field *kind_find_field(const kind_table *kind, const char *name, failure *why) {
     text_hint hint = {.wrong = name};
     for (size_t i = 0; i < kind->field_count; i++) {

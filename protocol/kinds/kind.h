@@ -146,6 +146,9 @@ void kind_fill_defaults(const kind_record *record, void *values);
 void kind_retain(const kind_record *record, const void *values);
 void kind_release(const kind_record *record, const void *values);
 
+/* In all of a record's long arrays. */
+size_t kind_count_numbers(const kind_record *record, const void *values);
+
 /* The bytes that the key's value takes in its struct. */
 size_t kind_key_size(const kind_key *key);
 

@@ -71,7 +71,8 @@ static void put_sessions(const registry *all, buffer *out) {
               "Running sessions that do not fit into real time.");
     put_plain(out, "unstored_sessions", (double)unstored,
               "Sessions whose last snapshot could not be written.");
-    put_plain(out, "session_memory_bytes", all->memory, "What counts against --max-memory.");
+    put_plain(out, "session_memory_bytes", (double)all->memory.used,
+              "What counts against --max-memory.");
 }
 
 void exposition_write(const service *self, buffer *out) {

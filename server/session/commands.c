@@ -6,7 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void scheduled_destroy(scheduled *item) {
+static size_t numbers_in(const wire_command *command) {
+    return kind_count_numbers(&command->op->arguments, command->arguments);
+}
+
+/* Takes `*numbers` off the waiting ones. */
+static void uncount(session *self, size_t *numbers) {
+    self->waiting_numbers -= *numbers;
+    if (*numbers)
+        session_show_status(self);
+    *numbers = 0;
+}
+
+static void scheduled_destroy(session *self, scheduled *item) {
+    uncount(self, &item->numbers);
     wire_command_free(&item->command);
     free(item);
 }
@@ -21,9 +34,10 @@ static wire_command take_arguments(wire_command *command) {
 
 void commands_drop_waiting(session *self, const failure *why) {
     for (scheduled *item; (item = scheduled_of(list_take(&self->scheduled)));)
-        scheduled_destroy(item);
+        scheduled_destroy(self, item);
     request_finish_all(&self->steps, self->tick, why);
     request_finish_all(&self->held, self->tick, why);
+    uncount(self, &self->held_numbers);
 }
 
 static void interrupt(session *self, const char *op) {
@@ -146,11 +160,15 @@ static bool schedule(session *self, uint64_t client, wire_command *command, fail
     scheduled *item = malloc(sizeof *item);
     if (!item)
         return failure_no_memory(why);
-    *item = (scheduled){.client = client, .command = take_arguments(command)};
+    *item = (scheduled){.client = client, .numbers = numbers_in(command)};
+    item->command = take_arguments(command);
+    self->waiting_numbers += item->numbers;
     list_link *before = self->scheduled.last;
     while (before && scheduled_of(before)->command.at > command->at)
         before = before->previous;
     list_insert_after(&self->scheduled, before, &item->link);
+    if (item->numbers)
+        session_show_status(self);
     return true;
 }
 
@@ -173,6 +191,7 @@ static bool must_wait(const session *self, const request *asked) {
 }
 
 void commands_release_held(session *self) {
+    uncount(self, &self->held_numbers);
     self->released += self->held.count;
     list_splice(&self->held, &self->requests);
     list_splice(&self->requests, &self->held);
@@ -199,6 +218,27 @@ static bool has_room(const session *self, const wire_command *command, failure *
                 "%zu commands are waiting, which is the limit (--max-waiting)", self->most_waiting);
 }
 
+/* session_show_status gives back what the session turns out not to hold. */
+static bool reserve_numbers(session *self, size_t numbers, failure *why) {
+    if (numbers &&
+        !budget_take(self->memory, SIM_NUMBER_BYTES * (double)numbers, "the command", why))
+        return false;
+    self->counted_numbers += numbers;
+    return true;
+}
+
+static void hold(session *self, request *asked) {
+    size_t numbers = numbers_in(&asked->command);
+    failure why;
+    if (!reserve_numbers(self, numbers, &why)) {
+        request_finish(asked, self->tick, &why);
+        return;
+    }
+    self->held_numbers += numbers;
+    self->waiting_numbers += numbers;
+    list_append(&self->held, &asked->notice.link);
+}
+
 /* The journal's copy is made first, so that a command which cannot be stored changes nothing. */
 static bool prepare_record(session *self, const request *asked, request **record, failure *why) {
     if (!self->kept.is_kept)
@@ -214,7 +254,7 @@ static bool prepare_record(session *self, const request *asked, request **record
 
 void commands_take(session *self, sim_context *context, request *asked) {
     if (must_wait(self, asked)) {
-        list_append(&self->held, &asked->notice.link);
+        hold(self, asked);
         return;
     }
     wire_command *command = &asked->command;
@@ -222,9 +262,14 @@ void commands_take(session *self, sim_context *context, request *asked) {
     bool answered_later = command->code == OP_STEP && command->at == WIRE_AT_ONCE;
     request *record = NULL;
     failure why;
-    bool ok = has_room(self, command, &why) && prepare_record(self, asked, &record, &why) &&
+    size_t numbers =
+        self->solver->keeps_arrays || !acts_now(self, command) ? numbers_in(command) : 0;
+    bool ok = has_room(self, command, &why) && reserve_numbers(self, numbers, &why) &&
+              prepare_record(self, asked, &record, &why) &&
               (answered_later ? start_step(self, command, asked, &why)
                               : commands_replay(self, context, asked->client, command, &why));
+    if (numbers)
+        session_show_status(self);
     if (ok && record)
         request_finish(record, self->tick, NULL);
     else
@@ -244,7 +289,7 @@ void commands_after_tick(session *self, sim_context *context) {
         failure why;
         if (!apply(self, context, item->client, &item->command, NULL, &why))
             session_announce(self, "failed", &why, &item->command);
-        scheduled_destroy(item);
+        scheduled_destroy(self, item);
     }
     /* Last, so that whoever sees the reply also sees what this tick's commands did. */
     if (finished) {
@@ -264,7 +309,7 @@ static bool drop_scheduled_pointers(session *self, uint64_t client) {
     for (scheduled *item; (item = scheduled_of(list_take(&all)));) {
         if (item->command.code == OP_POINTER &&
             (client ? item->client == client : is_websocket(item->client)))
-            scheduled_destroy(item);
+            scheduled_destroy(self, item);
         else
             list_append(&kept, &item->link);
     }

@@ -7,6 +7,7 @@ typedef struct {
     list_link link;
     uint64_t client;
     wire_command command;
+    size_t numbers; /* in its long arrays */
 } scheduled;
 
 static inline scheduled *scheduled_of(list_link *link) {

@@ -1,11 +1,8 @@
 #include "session/registry.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const double MEGABYTE = 0x1p20;
 
 /* So that one large frame does not hold up the small ones. */
 enum { LEAST_ENCODERS = 2 };
@@ -35,9 +32,8 @@ session *registry_find(const registry *all, const char *name, failure *why) {
 /* Spare room that nobody asked for must leave memory for so many. */
 enum { FEWEST_ROOMY_SESSIONS = 256 };
 
-static bool admit(const registry *all, sim_needs needs, failure *why) {
+static bool admit(registry *all, sim_needs needs, failure *why) {
     const server_limits *limits = &all->def.limits;
-    double most = (double)limits->memory;
     if (needs.particles > (double)limits->particles)
         return FAIL(why, FAILURE_TOO_LARGE,
                     "the session would hold %.0f particles, and the limit is %" PRId64
@@ -48,21 +44,11 @@ static bool admit(const registry *all, sim_needs needs, failure *why) {
                     "the session would have %.0f cells, and the limit is %" PRId64
                     " (--max-cells); use a coarser grid",
                     needs.cells, limits->cells);
-    if (needs.bytes > most)
-        return FAIL(why, FAILURE_TOO_LARGE,
-                    "the session would need %.0f MB of memory, and the limit is %.0f MB "
-                    "(--max-memory); make it smaller or coarser",
-                    ceil(needs.bytes / MEGABYTE), most / MEGABYTE);
     if (all->alive >= (size_t)limits->sessions)
         return FAIL(why, FAILURE_TOO_MANY,
                     "there are %" PRId64 " sessions, which is the limit (--max-sessions)",
                     limits->sessions);
-    if (all->memory + needs.bytes > most)
-        return FAIL(why, FAILURE_UNAVAILABLE,
-                    "the session would need %.0f MB of memory, and others hold %.0f of the %.0f MB "
-                    "allowed (--max-memory); delete some",
-                    ceil(needs.bytes / MEGABYTE), all->memory / MEGABYTE, most / MEGABYTE);
-    return true;
+    return budget_take(&all->memory, needs.bytes, "the session", why);
 }
 
 void registry_trim(const registry *all, wire_definition *definition) {
@@ -75,13 +61,16 @@ void registry_trim(const registry *all, wire_definition *definition) {
 
 session *registry_add(registry *all, const char *name, wire_definition *definition,
                       const sim_solver *solver, failure *why) {
-    if (!admit(all, solver->measure(definition->params), why))
+    sim_needs needs = solver->measure(definition->params);
+    if (!admit(all, needs, why))
         return NULL;
     session *added = session_create(name, definition, solver);
     if (!added) {
+        budget_adjust(&all->memory, -needs.bytes);
         failure_no_memory(why);
         return NULL;
     }
+    added->memory = &all->memory;
     added->outbox = &all->outbox;
     added->encoders = all->encoders;
     added->keeper = all->keeper;
@@ -91,7 +80,6 @@ session *registry_add(registry *all, const char *name, wire_definition *definiti
     memmove(all->sessions + at + 1, all->sessions + at, (all->count++ - at) * sizeof(session *));
     all->sessions[at] = added;
     all->alive++;
-    all->memory += added->needs.bytes;
     return added;
 }
 
@@ -134,7 +122,8 @@ request *registry_remove(registry *all, session *target, bool erase) {
 
 void registry_forget(registry *all, session *target) {
     all->alive--;
-    all->memory -= target->needs.bytes;
+    budget_adjust(&all->memory, -target->needs.bytes);
+    budget_adjust(&all->memory, -SIM_NUMBER_BYTES * (double)target->counted_numbers);
     session_destroy(target);
 }
 
@@ -149,6 +138,7 @@ registry *registry_create(const registry_def *def, failure *why) {
         return NULL;
     }
     *all = (registry){.def = *def,
+                      .memory.most = def->limits.memory,
                       .outbox = {PTHREAD_MUTEX_INITIALIZER, {0}, def->wake, def->wake_data},
                       .sessions = calloc((size_t)def->limits.sessions, sizeof(session *))};
     int threads = def->backend.threads;

@@ -21,7 +21,7 @@ typedef struct {
     session **sessions; /* sorted by name */
     size_t count;
     size_t alive;  /* with those whose deletion has not come back */
-    double memory; /* of those alive */
+    budget memory; /* of those alive */
 } registry;
 
 registry *registry_create(const registry_def *def, failure *why);

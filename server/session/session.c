@@ -30,6 +30,8 @@ session *session_create(const char *name, wire_definition *definition, const sim
     *self = (session){.definition = *definition,
                       .solver = solver,
                       .needs = solver->measure(definition->params),
+                      .defined_numbers =
+                          kind_count_numbers(&definition->kind->params, definition->params),
                       .deletion = deletion,
                       .erasure = erasure,
                       .paused = definition->paused,
@@ -100,6 +102,13 @@ void session_show_status(session *self) {
     /* The scheduler must know of a heavier tick before that tick makes others late. */
     self->step_seconds = self->step_seconds * status.work / self->work;
     self->work = status.work;
+    size_t numbers =
+        self->waiting_numbers +
+        (status.numbers > self->defined_numbers ? status.numbers - self->defined_numbers : 0);
+    if (numbers != self->counted_numbers)
+        budget_adjust(self->memory,
+                      SIM_NUMBER_BYTES * ((double)numbers - (double)self->counted_numbers));
+    self->counted_numbers = numbers;
 }
 
 void session_show_params(session *self) {

@@ -1,6 +1,7 @@
 /* One named simulation. Its members are grouped by the thread that may touch them. */
 #pragma once
 
+#include "session/budget.h"
 #include "session/request.h"
 #include "session/store/keeper.h"
 #include "session/stream.h"
@@ -16,7 +17,9 @@ struct session {
     char name[TEXT_NAME_SIZE];
     wire_definition definition;
     const sim_solver *solver;
-    sim_needs needs; /* as defined */
+    sim_needs needs;        /* as defined */
+    size_t defined_numbers; /* in the definition's long arrays */
+    budget *memory;
     outbox *outbox;
     encoders *encoders;
     keeper *keeper;
@@ -64,6 +67,9 @@ struct session {
     bool unsampled;         /* the state has moved on since the last sample */
     unsigned behind, stale; /* tiers that lack the present, and those that must start afresh */
     stream_job job;         /* while frames are being planned */
+    size_t waiting_numbers; /* in the long arrays of `scheduled` and `held` */
+    size_t held_numbers;    /* those of `held` */
+    size_t counted_numbers; /* in `memory`, beside `needs` */
     double work;            /* of a tick, with the live parameters */
     double served_seconds;  /* on requests, since the last tick */
     double chore_seconds;   /* the same for each tick, smoothed */
@@ -107,7 +113,8 @@ void session_announce(session *self, const char *name, const failure *why, wire_
 /* Makes the state's parameters the ones that INFO shows, and announces them if they are new. */
 void session_show_params(session *self);
 
-/* After a tick or a command: what INFO shows of the state, and what the scheduler expects of it. */
+/* After a tick or a command: what INFO shows of the state, what the scheduler expects of it, and
+ * the memory that commands have added to it. */
 void session_show_status(session *self);
 
 void session_set_paused(session *self, bool paused);

@@ -50,12 +50,26 @@ bool turn_make_state(const turn_tools *tools, session *self, const buffer *snaps
     return self->state != NULL;
 }
 
+/* A snapshot's definition was admitted before its meshes and waiting commands were known. */
+static void admit_arrays(const turn_tools *tools, session *self, failure *why) {
+    double bytes = SIM_NUMBER_BYTES * (double)self->counted_numbers;
+    if (!self->counted_numbers)
+        return;
+    budget_adjust(self->memory, -bytes);
+    if (budget_take(self->memory, bytes, "the snapshot's meshes and waiting commands", why))
+        return;
+    budget_adjust(self->memory, bytes); /* until the session is forgotten */
+    commands_drop_waiting(self, why);
+    destroy_state(tools, self);
+}
+
 /* Whoever asks for a session that has failed to open hears the same. */
 static void open_state(const turn_tools *tools, session *self, request *asked) {
     failure why;
     failure_set(&why, FAILURE_UNAVAILABLE, "%s could not be created", self->name);
-    if (!self->state && !self->was_opened)
-        turn_make_state(tools, self, &asked->bytes, true, &why);
+    if (!self->state && !self->was_opened &&
+        turn_make_state(tools, self, &asked->bytes, true, &why))
+        admit_arrays(tools, self, &why);
     if (!self->was_opened)
         self->due = self->last_tick_time = clock_seconds();
     self->was_opened = true;

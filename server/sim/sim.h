@@ -34,10 +34,15 @@ typedef struct {
     double work; /* of one tick; one unit is about a nanosecond of one AVX2 core */
 } sim_needs;
 
+/* What a number in a long array counts as: itself, its share of a mesh's tree, and its copy in a
+ * snapshot. */
+enum { SIM_NUMBER_BYTES = 40 };
+
 /* What it is like now. */
 typedef struct {
     double work, particles;
-    bool is_full; /* something waits for room */
+    bool is_full;   /* something waits for room */
+    size_t numbers; /* in the long arrays that it holds */
 } sim_status;
 
 typedef struct {
@@ -62,6 +67,7 @@ typedef struct {
 struct sim_solver {
     const kind_table *kind;
     size_t state_size;
+    bool keeps_arrays; /* of its ops, beyond what `measure` allows for */
     sim_needs (*measure)(const void *params);
     /* Cuts room that the user did not ask for, to keep within `most`. May be NULL. */
     void (*trim)(void *params, sim_needs most);
@@ -135,7 +141,7 @@ bool sim_reset(sim_context *context, sim_state *state, const void *params, failu
 static inline sim_status sim_status_of(const sim_state *state) {
     if (state->solver->status)
         return state->solver->status(state);
-    sim_status status = {state->solver->measure(state->params).work, 0, false};
+    sim_status status = {state->solver->measure(state->params).work, 0, false, 0};
     return status;
 }
 

@@ -76,10 +76,12 @@ def test_damage_is_refused_and_leaves_nothing(server, session):
     good, chance = session.step(2).snapshot(), random.Random(3)
     cases = [(b"", "not a"), (b"{}", "not a"), (good[:20], "cut short"), (good[:-1], "checksum"),
              (good + b"\n", "checksum"), (with_checksum(good[:8] + b"\2" + good[9:-8]), "format 2"),
-             (with_checksum(good[:16] + b"\xff" * 8 + good[24:-8]), "claims"),
              (with_checksum(good[:-8].replace(b"0.05", b"0.06", 1)), "does not fit")]
     for at in chance.sample(range(8, len(good)), 40):
         cases.append((good[:at] + bytes([good[at] ^ 1 << chance.randrange(8)]) + good[at + 1:], "checksum"))
+    vast = with_checksum(good[:16] + b"\xff" * 8 + good[24:-8])
+    status, answer = server.http("PUT", "/v1/sessions/b/snapshot", vast)
+    assert status == 413 and "--max-memory" in answer["message"]
     for damaged, cause in cases:
         status, answer = server.http("PUT", "/v1/sessions/b/snapshot", damaged)
         assert status == 400 and cause in answer["message"]

@@ -12,8 +12,8 @@
 
 enum { VERSION = 1, BLOCK_BYTES = 1 << 16, WORD_BYTES = 4, ZSTD_LEVEL = 3 };
 
-/* Beyond the state, for waiting commands and the meshes of ops. It bounds what a small file can
- * make us allocate. */
+/* For waiting commands but their long arrays, which with the state are within --max-memory. The two
+ * bound what a small file can make us allocate. */
 static const double MOST_COMMAND_BYTES = 128 << 20;
 
 typedef struct {
@@ -217,8 +217,11 @@ bool snapshot_restore(session *self, sim_context *context, const buffer *bytes, 
     memcpy(&head, bytes->data, sizeof head);
     if (!head.entries_size)
         return true;
-    if ((double)head.entries_size > self->needs.bytes + MOST_COMMAND_BYTES)
-        return FAIL(why, FAILURE_INVALID, "the snapshot claims more than its session can hold");
+    if ((double)head.entries_size > (double)self->memory->most + MOST_COMMAND_BYTES)
+        return FAIL(why, FAILURE_TOO_LARGE,
+                    "the snapshot unpacks to %.0f MB, which is more than this server may hold "
+                    "(--max-memory)",
+                    (double)head.entries_size / 0x1p20);
     size_t start = sizeof head + head.definition_size;
     uint8_t *entries = malloc(head.entries_size);
     sim_archive archive = {.in = entries, .left = head.entries_size};

@@ -29,14 +29,12 @@ static double work_of(const pbf_params *params, double particles, double solids)
 
 static sim_needs measure(const void *values) {
     const pbf_params *params = values;
-    double particles = (double)params->max_particles, triangles = 0;
-    for (int64_t k = 0; k < params->collider_count; k++)
-        triangles +=
-            params->colliders[k].triangles ? (double)params->colliders[k].triangles->count / 3 : 0;
+    double particles = (double)params->max_particles;
     return (sim_needs){
         .particles = particles,
         .bytes = (particles + 2 * PBF_CUDA_LANES) * PARTICLE_BYTES +
-                 cells_of(params) * 2 * sizeof(uint32_t) + sizeof(pbf_state) + 160 * triangles,
+                 cells_of(params) * 2 * sizeof(uint32_t) + sizeof(pbf_state) +
+                 SIM_NUMBER_BYTES * (double)kind_count_numbers(&PBF_KIND.params, params),
         .work =
             work_of(params, (double)pbf_start_particles(params), (double)params->collider_count),
     };
@@ -52,8 +50,11 @@ static void trim(void *values, sim_needs most) {
 
 static sim_status status(const sim_state *base) {
     const pbf_state *state = (const pbf_state *)base;
+    size_t numbers = 0;
+    for (size_t k = 0; k < state->object_count; k++)
+        numbers += kind_count_numbers(&PBF_COLLIDER_RECORD, &state->objects[k].given);
     return (sim_status){work_of(base->params, state->count, (double)state->object_count),
-                        state->count, pbf_emitters_wait(state)};
+                        state->count, pbf_emitters_wait(state), numbers};
 }
 
 static bool allocate(sim_context *context, sim_state *base, failure *why) {
@@ -145,6 +146,7 @@ static void make_tiny(void *values) {
 const sim_solver PBF_SOLVER = {
     .kind = &PBF_KIND,
     .state_size = sizeof(pbf_state),
+    .keeps_arrays = true,
     .measure = measure,
     .trim = trim,
     .status = status,
