@@ -123,7 +123,7 @@ def test_snapshots_replace_the_journal(start, files):
     with start("--snapshot-seconds", 1) as server:
         session = server.create_glass().step(5)
         wait_until(lambda: [path.name for path in files("a.*/*")] == ["1.snapshot"])
-        assert server.metric("decant_snapshots_total") == 1
+        wait_until(lambda: server.metric("decant_snapshots_total") == 1)  # counted after the files
         server.ok("DELETE", session.path)
         assert [path.name for path in files("*")] == ["decant.lock"]
 
