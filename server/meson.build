@@ -15,8 +15,8 @@ sessions_lib = static_library('sessions',
   'session/budget.c', 'session/commands.c', 'session/demo.c', 'session/publish.c',
   'session/registry.c', 'session/request.c',
   'session/scheduler.c', 'session/session.c', 'session/stream.c', 'session/turn.c',
-  'session/store/folder.c', 'session/store/journal.c', 'session/store/keeper.c',
-  'session/store/recovery.c', 'session/store/snapshot.c',
+  'session/store/folder.c', 'session/store/guard.c', 'session/store/journal.c',
+  'session/store/keeper.c', 'session/store/recovery.c', 'session/store/snapshot.c',
   dependencies: [wire_dep, threads, zstd, xxhash],
 )
 sessions_dep = declare_dependency(

@@ -6,6 +6,7 @@
 #include "net/tls.h"
 #include "net/upkeep.h"
 #include "session/demo.h"
+#include "session/store/guard.h"
 
 #include <signal.h>
 
@@ -73,6 +74,7 @@ static void on_wake(uv_async_t *handle) {
         upkeep_run(&self->service);
     if (scheduler_is_lost(self->service.registry->scheduler)) {
         self->backend_lost = true;
+        guard_note_crash();
         begin_stop(self);
     }
 }

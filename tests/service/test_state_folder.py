@@ -2,6 +2,7 @@
 import http.client
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -177,6 +178,30 @@ def test_a_replay_that_kills_the_server_is_given_up(start, files, tmp_path, how,
     with start() as server:
         assert {name: tick for name, (tick, _) in state_of(server).items()} == {"long": 0, "other": 2}
         assert "the server died" in server.log() and files("set-aside/long-*/*/0.journal")
+
+
+def test_after_a_crash_the_next_ticks_are_tried_during_recovery(start, files):
+    def brought_back(server):
+        return {name: int(tick) for name, tick in re.findall(r"brought back (\w+) at tick (\d+)", server.log())}
+
+    for how, is_crash in (signal.SIGSEGV, True), (signal.SIGKILL, False):
+        with start() as server:
+            server.create_glass("paused").step(2)
+            server.create_glass("running").send("resume")
+            resource.prlimit(server.process.pid, resource.RLIMIT_CORE, (0, 0))
+            server.stop(how)
+        assert bool(files("decant.crashed")) == is_crash
+        with start() as server:
+            assert ("last server crashed" in server.log()) == is_crash and not files("decant.crashed")
+            assert brought_back(server)["paused"] == 2
+            assert brought_back(server)["running"] > 0 or not is_crash
+            Session(server, "running").send("pause")
+            before = state_of(server)
+            server.stop(signal.SIGKILL)
+        with start() as server:
+            assert state_of(server) == before
+            for name in server.names():
+                server.ok("DELETE", Session(server, name).path)
 
 
 def test_a_full_disk_is_told_and_loses_nothing(start):

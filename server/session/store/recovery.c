@@ -1,69 +1,25 @@
 #include "session/store/recovery.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "log.h"
 #include "metrics.h"
 #include "session/commands.h"
+#include "session/store/guard.h"
 #include "session/store/snapshot.h"
 #include "session/turn.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* A session's `0.attempts` file gets a byte whenever its recovery begins, and goes when that ends.
- * A fault adds a whole strike at once. A kill cannot be seen and may be innocent, so it takes
- * three. */
-#define ATTEMPTS "attempts"
-enum { STRIKE_BYTES = 3 };
-typedef enum { REPLAY_ALL, SNAPSHOT_ONLY, GIVE_UP } recovery_plan;
-
-static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-static struct sigaction usual_actions[COUNT_OF(FAULTS)];
-static volatile sig_atomic_t attempts_file = -1;
-
-static void restore_actions(void) {
-    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
-        sigaction(FAULTS[i], &usual_actions[i], NULL);
-}
-
-static void strike(void) {
-    if (write(attempts_file, "!!!", STRIKE_BYTES) < 0)
-        attempts_file = -1;
-}
-
-static void note_fault(int number) {
-    strike();
-    restore_actions();
-    raise(number);
-}
-
-/* If the note cannot be written, the recovery goes on unguarded. */
-static recovery_plan begin_attempt(const folder_path *folder) {
-    struct stat status = {0};
-    attempts_file = open(folder_file(folder, 0, ATTEMPTS).text,
-                         O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (attempts_file < 0 || fstat(attempts_file, &status) != 0 || write(attempts_file, ".", 1) < 0)
-        log_line(LEVEL_WARNING, "cannot write in %s: %s", folder->text, strerror(errno));
-    return status.st_size / STRIKE_BYTES < GIVE_UP ? (recovery_plan)(status.st_size / STRIKE_BYTES)
-                                                   : GIVE_UP;
-}
-
-static void end_attempt(const folder_path *folder) {
-    if (attempts_file >= 0)
-        close(attempts_file);
-    attempts_file = -1;
-    (void)unlink(folder_file(folder, 0, ATTEMPTS).text);
-}
+/* A crash comes within a second of the journal's last tick. */
+static const double TRIAL_SECONDS = 1.5;
 
 typedef struct {
     registry *all;
     turn_tools tools;
     session *session;
-    bool build_differs;
+    bool build_differs, follows_crash;
 } recovery;
 
 static bool reach_tick(recovery *self, int64_t tick, failure *why) {
@@ -159,14 +115,24 @@ static bool set_aside(const recovery *self, const folder_path *folder, const cha
     return true;
 }
 
+/* The tick that crashed is in no journal. It is run here, where a crash shows whose it was. */
+static void run_on_trial(recovery *self) {
+    session *target = self->session;
+    double end = clock_seconds() + TRIAL_SECONDS;
+    int64_t last = target->tick + (int64_t)(TRIAL_SECONDS * KIND_TICKS_PER_SECOND);
+    while (session_ticks(target) && (target->steps.count || target->tick < last) &&
+           clock_seconds() < end)
+        turn_tick(&self->tools, &target, 1);
+}
+
 static bool recover(recovery *self, const folder_path *folder, const char *name, const char *secret,
                     failure *why) {
     int64_t generation = -1, newest = -1;
     if (!folder_survey(folder, &generation, &newest, why))
         return false;
-    recovery_plan plan = begin_attempt(folder);
+    guard_plan plan = guard_begin_attempt(folder);
     failure_set(why, FAILURE_UNAVAILABLE, "the server died while bringing it back");
-    if (plan == GIVE_UP || !load_snapshot(self, folder, generation, name, why))
+    if (plan == GUARD_GIVE_UP || !load_snapshot(self, folder, generation, name, why))
         return !sim_context_is_lost(self->tools.context) &&
                set_aside(self, folder, name, "cannot be brought back", why) &&
                folder_erase(folder, why);
@@ -174,12 +140,10 @@ static bool recover(recovery *self, const folder_path *folder, const char *name,
     journal_place place = {.previous = -1};
     self->build_differs = false;
     bool is_whole =
-        plan == REPLAY_ALL &&
+        plan == GUARD_REPLAY_ALL &&
         journal_read_all(folder, generation, (journal_reader){replay, self}, &place, why);
-    if (sim_context_is_lost(self->tools.context)) {
-        strike();
-        return FAIL(why, FAILURE_UNAVAILABLE, "the GPU failed while %s was replayed", name);
-    }
+    if (sim_context_is_lost(self->tools.context))
+        return false;
     journal_turn(&place, newest + 1);
     memcpy(target->secret, secret, sizeof target->secret);
     target->kept = (keeping){true, true, .place = place, .tick = target->tick,
@@ -191,6 +155,8 @@ static bool recover(recovery *self, const folder_path *folder, const char *name,
     }
     if (commands_forget_websockets(target))
         session_record_leaving(target, 0);
+    if (self->follows_crash)
+        run_on_trial(self);
     log_line(LEVEL_INFO, "brought back %s at tick %lld", name, (long long)target->tick);
     return true;
 }
@@ -199,8 +165,11 @@ static bool visit(void *data, const char *name, const char *secret, failure *why
     recovery *self = data;
     folder_path folder = folder_of(keeper_root(self->all->keeper), name, secret);
     bool ok = recover(self, &folder, name, secret, why);
-    if (!sim_context_is_lost(self->tools.context))
-        end_attempt(&folder);
+    if (sim_context_is_lost(self->tools.context)) {
+        guard_note_crash();
+        return FAIL(why, FAILURE_UNAVAILABLE, "the GPU failed while %s was brought back", name);
+    }
+    guard_end_attempt(&folder);
     return ok;
 }
 
@@ -209,10 +178,12 @@ bool recovery_run(registry *all, failure *why) {
     recovery self = {all, {sim_context_create(&all->def.backend, why), false, &scratch}};
     if (!self.tools.context)
         return false;
-    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
-        sigaction(FAULTS[i], &(struct sigaction){.sa_handler = note_fault}, &usual_actions[i]);
+    self.follows_crash = guard_start(keeper_root(all->keeper));
+    if (self.follows_crash)
+        log_line(LEVEL_WARNING, "the last server crashed, so each session first runs on alone");
     bool ok = folder_visit_all(keeper_root(all->keeper), visit, &self, why);
-    restore_actions();
+    if (ok)
+        guard_forget_crash();
     sim_context_destroy(self.tools.context);
     return ok;
 }

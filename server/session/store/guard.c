@@ -1,0 +1,70 @@
+#include "session/store/guard.h"
+
+#include "log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A session's `0.attempts` file gets a byte whenever its recovery begins, and goes when that ends.
+ * A fault adds a whole strike at once. A kill cannot be seen and may be innocent, so it takes
+ * three. A fault at any other time leaves `decant.crashed`. */
+#define ATTEMPTS "attempts"
+enum { STRIKE_BYTES = 3 };
+
+static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+static struct sigaction usual_actions[COUNT_OF(FAULTS)];
+static volatile sig_atomic_t attempts_file = -1;
+static folder_path crash_mark;
+
+/* Safe in a signal handler, where nothing can be done about a failure. */
+void guard_note_crash(void) {
+    int mark = attempts_file < 0 && *crash_mark.text
+                   ? open(crash_mark.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
+                   : -1;
+    if (mark >= 0)
+        close(mark);
+    if (attempts_file >= 0 && write(attempts_file, "!!!", STRIKE_BYTES) < 0)
+        attempts_file = -1;
+}
+
+static void note_fault(int number) {
+    guard_note_crash();
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
+        sigaction(FAULTS[i], &usual_actions[i], NULL);
+    raise(number);
+}
+
+bool guard_start(const char *root) {
+    snprintf(crash_mark.text, sizeof crash_mark.text, "%s/decant.crashed", root);
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
+        sigaction(FAULTS[i], &(struct sigaction){.sa_handler = note_fault}, &usual_actions[i]);
+    return access(crash_mark.text, F_OK) == 0;
+}
+
+void guard_forget_crash(void) {
+    if (unlink(crash_mark.text) != 0 && errno != ENOENT)
+        log_line(LEVEL_WARNING, "cannot delete %s: %s", crash_mark.text, strerror(errno));
+}
+
+/* If the note cannot be written, the recovery goes on unguarded. */
+guard_plan guard_begin_attempt(const folder_path *folder) {
+    struct stat status = {0};
+    attempts_file = open(folder_file(folder, 0, ATTEMPTS).text,
+                         O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (attempts_file < 0 || fstat(attempts_file, &status) != 0 || write(attempts_file, ".", 1) < 0)
+        log_line(LEVEL_WARNING, "cannot write in %s: %s", folder->text, strerror(errno));
+    off_t strikes = status.st_size / STRIKE_BYTES;
+    return strikes < GUARD_GIVE_UP ? (guard_plan)strikes : GUARD_GIVE_UP;
+}
+
+void guard_end_attempt(const folder_path *folder) {
+    if (attempts_file >= 0)
+        close(attempts_file);
+    attempts_file = -1;
+    (void)unlink(folder_file(folder, 0, ATTEMPTS).text);
+}
