@@ -82,3 +82,14 @@ def test_a_refused_touch_changes_nothing(server):
     assert np.array_equal(cream.field("height"), before) and np.ptp(water.field("height")) == 0
     water.send("drop", center=[1, 0.5])
     assert np.ptp(water.field("height")) > 0.005
+
+
+@pytest.mark.parametrize("angle", [0, 0.3])
+def test_a_wall_that_is_thinner_than_a_cell_holds_water_back(server, angle):
+    wall = {"shape": "box", "size": [0.002, 1, 3], "position": [1, 0, 0.5],
+            "rotation": [0, np.sin(angle / 2), 0, np.cos(angle / 2)]}
+    session = server.define("a", kind="pool", params={
+        "size": [2, 1], "grid": [48, 24], "depth": 0, "colliders": [wall],
+        "blocks": [{"min": [0, 0], "max": [0.5, 1], "depth": 0.1}]})
+    height = session.step(120).field("height")
+    assert height[:, 16].min() > 0 and not height[:, 30:].any()

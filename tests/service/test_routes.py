@@ -116,11 +116,11 @@ def test_limits_refuse_before_allocating_and_free_up_again():
                              ({"size": [1000, 1, 1]}, "4096 spacings")]:
             status, message = attempt("a", **params)
             assert status == 413 and word in message
-        assert attempt("a", spacing=0.01875)[0] == 201
-        status, message = attempt("b", spacing=0.01875)
+        assert attempt("a", spacing=0.02)[0] == 201
+        status, message = attempt("b", spacing=0.02)
         assert status == 503 and "--max-memory" in message
         server.ok("DELETE", "/v1/sessions/a")
-        assert [attempt("b", spacing=0.01875)[0], attempt("c")[0], attempt("d")[0]] == [201] * 3
+        assert [attempt("b", spacing=0.02)[0], attempt("c")[0], attempt("d")[0]] == [201] * 3
         status, message = attempt("e")
         assert status == 429 and "--max-sessions" in message
 

@@ -24,7 +24,8 @@ def sheet(side):
 
 
 @pytest.mark.parametrize("groom, guides, points", [
-    ("hair", 61, 16), ("hair", 1, 4), ("hair", 3, 64), ("fur", 100, 5), ("fur", 2, 8), ("brush", 37, 33)])
+    ("hair", 61, 16), ("hair", 1, 4), ("hair", 3, 64), ("fur", 100, 5), ("fur", 2, 8), ("brush", 37, 33),
+    ("fur", 30, 64)])
 def test_nothing_stretches_however_it_is_shaken_and_all_comes_to_rest(server, groom, guides, points):
     session = grow(server, groom=groom, guides=guides, points=points, iterations=1 if points == 5 else 4)
     start, chance = session.field(), np.random.default_rng(1)

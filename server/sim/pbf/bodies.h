@@ -2,9 +2,12 @@
  * contacts are solved on their positions (Mueller and others 2020). */
 #pragma once
 
-#include "sim/pbf/model.h"
+#include "sim/pbf/body_contacts.h"
 
-enum { BODY_ITERATIONS = 8, BODY_CAPSULE_PROBES = 9, BODY_BOX_PROBES = 27 };
+/* Each round finds the contacts anew, and sweeps over them until none moves a body by more than
+ * the tolerance, a share of a substep's free fall. */
+enum { BODY_ROUNDS = 2, BODY_MOST_SWEEPS = 48 };
+#define BODY_TOLERANCE 0.002f
 
 #define BODY_FRICTION 0.4f
 
@@ -16,11 +19,6 @@ enum { BODY_ITERATIONS = 8, BODY_CAPSULE_PROBES = 9, BODY_BOX_PROBES = 27 };
 /* Of the spin, in a second: while it rolls, and in liquid as heavy as itself. */
 #define BODY_ROLLING_DRAG 2.0f
 #define BODY_WET_DRAG 2.0f
-
-#define BODY_MESH_PROBE_RADIUS 0.1f
-
-/* From this gap on, particles get under a body. */
-#define BODY_OPEN_GAP 0.45f
 
 /* One that touches something stays put, if it would move less than this share of a free fall. */
 #define BODY_STICKING 0.2f
@@ -58,99 +56,66 @@ SIM_INLINE float body_yield(const pbf_solid *body, vec point, vec way) {
     return body->inverse_inertia.w + vec_dot(twist, body_turn_from(body, twist));
 }
 
+/* How far the contacts have moved a point of it. */
+SIM_INLINE vec body_shift_at(const pbf_solid *body, vec point) {
+    return body
+               ? vec_madd(body->shift, 1, vec_cross(body->turn, vec_sub(point, body->now.position)))
+               : vec_make(0, 0, 0, 0);
+}
+
 SIM_INLINE void body_nudge(pbf_solid *body, vec point, vec push) {
     if (!body || !solid_is_free(body))
         return;
     vec turn = body_turn_from(body, vec_cross(vec_sub(point, body->now.position), push));
-    body->now.position = vec_madd(body->now.position, body->inverse_inertia.w, push);
-    body->now.rotation = quaternion_turned(body->now.rotation, turn);
+    body->shift = vec_madd(body->shift, body->inverse_inertia.w, push);
+    body->turn = vec_madd(body->turn, 1, turn);
     body->spin.w = 1; /* it touches something */
 }
 
-/* How far its point that is now there has come in this substep. */
-SIM_INLINE vec body_move_at(const pbf_solid *body, vec point) {
-    return body ? vec_sub(point, pose_to_world(body->before, pose_to_local(body->now, point)))
-                : vec_make(0, 0, 0, 0);
-}
-
-/* Parts a ball of `a` from a plane of `b`. What overlapped at the start parts only gently. */
-SIM_INLINE void body_touch(const pbf_model *model, pbf_solid *a, pbf_solid *b, vec ball,
-                           vec plane) {
-    float depth = ball.w - plane_height(plane, ball);
-    float seal = sim_clamp(2 + 2 * depth / BODY_OPEN_GAP, 0, 1),
-          down = -vec_dot(plane, model->gravity_kick);
-    if (seal > a->seal && down > 0 &&
-        2 * down * down > vec_dot(model->gravity_kick, model->gravity_kick)) {
-        a->rest = plane;
-        a->seal = seal;
-    }
-    if (!(depth > 0))
-        return;
-    vec point = vec_madd(ball, -ball.w, plane),
-        move = vec_sub(body_move_at(a, point), body_move_at(b, point));
-    float closing = -vec_dot(move, plane);
-    float push = sim_clamp(closing + model->escape, 0, depth) /
-                 (body_yield(a, point, plane) + body_yield(b, point, plane));
-    vec slip = vec_madd(move, closing, plane);
+/* A contact may take back what it has pushed, and holds by all of its push so far. Without either
+ * a body walks across a level floor. Returns how far it moved the two. */
+SIM_INLINE float body_settle(pbf_solid *solids, pbf_body_contact *contact) {
+    pbf_solid *a = solids + contact->a, *b = contact->b == contact->a ? NULL : solids + contact->b;
+    vec point = contact->point, normal = contact->normal, held = contact->held;
+    vec shift = vec_sub(body_shift_at(a, point), body_shift_at(b, point));
+    float parted = vec_dot(shift, normal);
+    if (normal.w == 0 && parted >= point.w)
+        return 0;
+    float yield = body_yield(a, point, normal) + body_yield(b, point, normal);
+    float pushed = sim_at_least(normal.w + (point.w - parted) / yield, 0);
+    vec slip = vec_madd(contact->slip, 1, vec_madd(shift, -parted, normal));
     float distance = sqrtf(vec_dot(slip, slip)) + 1e-12f;
-    vec back = vec_scale(slip, -1 / distance);
-    float hold = sim_at_most(distance / (body_yield(a, point, back) + body_yield(b, point, back)),
-                             BODY_FRICTION * push);
-    vec both = vec_madd(vec_scale(plane, push), hold, back);
+    vec way = vec_scale(slip, 1 / distance);
+    float sideways = body_yield(a, point, way) + body_yield(b, point, way);
+    contact->held = body_capped(vec_madd(held, -1 / sideways, slip), BODY_FRICTION * pushed);
+    contact->normal.w = pushed;
+    vec both = vec_madd(vec_sub(contact->held, held), pushed - normal.w, normal);
     body_nudge(a, point, both);
     body_nudge(b, point, vec_scale(both, -1));
+    return yield * sqrtf(vec_dot(both, both));
 }
 
-SIM_INLINE int body_probe_count(const pbf_solid *solid) {
-    return solid->mesh.node_count ? (int)MESH_PROBES
-           : solid->half.x > 0    ? (int)BODY_BOX_PROBES
-           : solid->half.y > 0    ? (int)BODY_CAPSULE_PROBES
-                                  : 1;
-}
-
-/* Toward other solids and the tank, a solid is some balls within it; w is the radius. */
-SIM_INLINE vec body_probe(const pbf_solid *solid, int index) {
-    vec half = solid->half;
-    if (solid->mesh.node_count)
-        return vec_with(solid_from_mesh(solid, solid->mesh.probes[index]), BODY_MESH_PROBE_RADIUS);
-    if (half.x == 0)
-        return vec_make(0, half.y * ((float)index * (2.0f / (BODY_CAPSULE_PROBES - 1)) - 1), 0,
-                        half.w);
-    float radius = 0.25f * fminf(half.x, fminf(half.y, half.z));
-    int x = index % 3 - 1, y = index / 3 % 3 - 1, z = index / 9 - 1;
-    return vec_make((float)x * (half.x - radius), (float)y * (half.y - radius),
-                    (float)z * (half.z - radius), radius);
-}
-
-SIM_INLINE void body_meet_tank(const pbf_model *model, pbf_solid *body, bool backward) {
-    for (int k = 0, count = body_probe_count(body); k < count; k++) {
-        vec probe = body_probe(body, backward ? count - 1 - k : k),
-            ball = vec_with(pose_to_world(body->now, probe), probe.w);
-        for (int axis = 0; axis < 3; axis++) {
-            vec way = vec_make((float)(axis == 0), (float)(axis == 1), (float)(axis == 2), 0);
-            float side = vec_dot(model->size, way);
-            body_touch(model, body, NULL, ball,
-                       2 * vec_dot(ball, way) < side ? way : vec_with(vec_scale(way, -1), side));
+/* Returns whether anything moved. Going to and fro keeps the order from turning a body. */
+SIM_INLINE bool body_solve_contacts(const body_contacts *list) {
+    const pbf_model *model = list->model;
+    float enough =
+              BODY_TOLERANCE * model->dt * sqrtf(vec_dot(model->gravity_kick, model->gravity_kick)),
+          most = INFINITY;
+    int sweeps = 0;
+    for (; sweeps < BODY_MOST_SWEEPS && most > enough; sweeps++) {
+        most = 0;
+        for (uint32_t k = 0; k < list->count; k++)
+            most = fmaxf(most, body_settle(list->solids,
+                                           &list->items[sweeps % 2 ? list->count - 1 - k : k]));
+    }
+    for (pbf_solid *body = list->solids; body < list->solids + model->solid_count; body++) {
+        if (solid_is_free(body) && body->spin.w > 0) {
+            body->now.position = vec_madd(body->now.position, 1, body->shift);
+            body->now.rotation = quaternion_turned(body->now.rotation, body->turn);
         }
+        body->shift = body->turn = vec_make(0, 0, 0, 0);
     }
-}
-
-/* A ball that has moved far takes its plane from where it was, which is on the right side. */
-SIM_INLINE void body_meet_solid(const pbf_model *model, pbf_solid *a, pbf_solid *b, bool backward) {
-    if (!solid_may_meet(b, a->before.position, a->now.position, a->reach + BODY_OPEN_GAP))
-        return;
-    for (int k = 0, count = body_probe_count(a); k < count; k++) {
-        vec probe = body_probe(a, backward ? count - 1 - k : k),
-            ball = vec_with(pose_to_world(a->now, probe), probe.w);
-        vec start = pose_to_local(b->before, pose_to_world(a->before, probe)),
-            end = pose_to_local(b->now, ball);
-        vec way = vec_sub(end, start);
-        float distance = sqrtf(vec_dot(way, way));
-        vec plane = solid_nearest_plane(b, distance < 0.5f * probe.w ? end : start,
-                                        probe.w + distance + BODY_OPEN_GAP);
-        if (plane_exists(plane))
-            body_touch(model, a, b, ball, pose_plane(b->now, plane));
-    }
+    return sweeps > 1;
 }
 
 SIM_INLINE vec body_sum(const pbf_solid *body, int first) {
@@ -200,7 +165,8 @@ SIM_INLINE pbf_pose solid_pose_on_its_way(const pbf_solid *solid, float share) {
     return share < 1 ? pose : solid->to;
 }
 
-SIM_INLINE void pbf_advance_solids(const pbf_model *model, pbf_solid *solids, uint32_t substep) {
+SIM_INLINE void pbf_advance_solids(const pbf_model *model, const pbf_arrays *arrays,
+                                   pbf_solid *solids, uint32_t substep) {
     pbf_solid *end = solids + model->solid_count;
     for (pbf_solid *solid = solids; solid < end; solid++) {
         solid->before = solid->now;
@@ -214,15 +180,11 @@ SIM_INLINE void pbf_advance_solids(const pbf_model *model, pbf_solid *solids, ui
             solid->now =
                 solid_pose_on_its_way(solid, (float)(substep + 1) / (float)model->substeps);
     }
-    /* Going to and fro keeps the order of the contacts from turning a body. */
-    for (int iteration = 0; iteration < BODY_ITERATIONS; iteration++) {
-        for (pbf_solid *a = solids; a < end; a++) {
-            for (pbf_solid *b = solids; b < end; b++)
-                if (a != b && (solid_is_free(a) || solid_is_free(b)))
-                    body_meet_solid(model, a, b, iteration % 2);
-            if (solid_is_free(a))
-                body_meet_tank(model, a, iteration % 2);
-        }
+    body_contacts list = {model, solids, arrays->body_contacts, 0};
+    for (int round = 0; round < BODY_ROUNDS; round++) {
+        body_list_contacts(&list);
+        if (!body_solve_contacts(&list))
+            break;
     }
     for (pbf_solid *solid = solids; solid < end; solid++)
         if (solid_is_free(solid) && solid->spin.w > 0)

@@ -60,9 +60,37 @@ SIM_INLINE uint32_t pbf_offer_plane(const pbf_model *model, pbf_contact *own, ui
     return ((touch & ~(255U << (8 + 8 * slot))) | bits << (8 + 8 * slot)) + (slot == count);
 }
 
+/* Whether a particle at p, within a box, finds room in the tank if it leaves by this face. */
+SIM_INLINE bool pbf_is_open(const pbf_model *model, const pbf_solid *solid, vec p, vec face) {
+    vec out = pose_to_world(solid->now,
+                            vec_madd(p, 2 * PBF_WALL_MARGIN - plane_height(face, p), face)),
+        beyond = vec_sub(out, mesh_clamp(out, vec_make(0, 0, 0, 0), model->size));
+    return vec_dot(beyond, beyond) == 0;
+}
+
+/* As solid_plain_plane, but a particle within a box leaves by the nearest face that the tank does
+ * not shut. */
+SIM_INLINE vec pbf_way_out(const pbf_model *model, const pbf_solid *solid, vec p) {
+    vec best = solid_plain_plane(solid->half, p);
+    if (solid->half.x == 0 || plane_height(best, p) > 0)
+        return best;
+    float least = INFINITY;
+    for (int side = 0; side < 6; side++) {
+        vec axis =
+                vec_make((float)(side / 2 == 1), (float)(side / 2 == 0), (float)(side / 2 == 2), 0),
+            face = vec_with(vec_scale(axis, side % 2 ? -1.0f : 1.0f), -vec_dot(axis, solid->half));
+        if (-plane_height(face, p) < least && pbf_is_open(model, solid, p, face)) {
+            least = -plane_height(face, p);
+            best = face;
+        }
+    }
+    return best;
+}
+
 /* A fast one goes toward the shape in safe steps, to learn whether and where it meets it. */
-SIM_INLINE vec pbf_plane_on_the_way(const pbf_solid *solid, vec start, vec end) {
-    vec way = vec_sub(end, start), plane = solid_plain_plane(solid->half, start);
+SIM_INLINE vec pbf_plane_on_the_way(const pbf_model *model, const pbf_solid *solid, vec start,
+                                    vec end) {
+    vec way = vec_sub(end, start), plane = pbf_way_out(model, solid, start);
     float length = sqrtf(vec_dot(way, way)), gone = 0, free = plane_height(plane, start) - 0.25f;
     for (int step = 0; length > 0.5f && free > 0.25f && gone < length && step < PBF_APPROACH_STEPS;
          step++) {
@@ -99,7 +127,7 @@ SIM_INLINE void pbf_find_contacts(const pbf_model *model, const pbf_arrays *arra
             vec plane = solid->mesh.node_count
                             ? mesh_nearest_plane(&solid->mesh, solid_to_mesh(solid, start), reach,
                                                  first, second)
-                            : pbf_plane_on_the_way(solid, start, end);
+                            : pbf_plane_on_the_way(model, solid, start, end);
             if (!plane_exists(plane))
                 break;
             float height = plane_height(plane, solid_to_mesh(solid, start));

@@ -116,7 +116,7 @@ static void run_stage(runner *run, pbf_stage stage) {
         run_kernel(run, fetch_color);
     if (stage == PBF_STAGE_SORT) {
         clear_spare_lanes(&run->job);
-        pbf_advance_solids(&run->job.model, run->job.world.solids, run->job.substep);
+        pbf_advance_solids(&run->job.model, arrays, run->job.world.solids, run->job.substep);
         run_kernel(run, find_cells);
         pbf_order_by_cell(&run->job.model, arrays->cell, arrays->cell_start, arrays->order);
     }

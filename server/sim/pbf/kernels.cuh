@@ -57,10 +57,10 @@ struct pbf_batch {
     }
 
 /* One thread for each session: its solids depend on each other. */
-static __global__ void __launch_bounds__(1) solids_kernel(pbf_batch batch, uint32_t substep) {
+static __global__ void __launch_bounds__(1, 1) solids_kernel(pbf_batch batch, uint32_t substep) {
     const pbf_member *member = &batch.members[blockIdx.x];
     if (substep < member->model.substeps)
-        pbf_advance_solids(&member->model, member->world.solids, substep);
+        pbf_advance_solids(&member->model, &member->arrays, member->world.solids, substep);
 }
 
 /* All of a tick's are put in place at once. Each lies beyond the count until its substep. */

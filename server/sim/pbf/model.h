@@ -16,6 +16,7 @@ enum {
     PBF_CPU_LANES = 8,
     PBF_CUDA_LANES = 32,
     PBF_MOST_CONTACTS = 3,
+    PBF_MOST_BODY_CONTACTS = 768,
     PBF_COLOR_QUANTA = 255,
 };
 
@@ -83,6 +84,15 @@ typedef struct {
     float margin;                    /* how far it stays in front of them */
 } pbf_contact;
 
+/* Between two solids, while a substep is solved. */
+typedef struct {
+    vec point;     /* w: how far they must part */
+    vec normal;    /* from b to a; w: the push so far */
+    vec slip;      /* of a over b, before any push */
+    vec held;      /* the friction so far */
+    uint32_t a, b; /* the same for the tank */
+} pbf_body_contact;
+
 /* Particles are sorted by cell in every substep. Only the first three arrays outlast one. */
 typedef struct {
     vec *position;        /* w: the particle's row, oldest first; exact up to 2^24 */
@@ -99,6 +109,7 @@ typedef struct {
     uint32_t *cell_start; /* one more than there are cells */
     uint32_t *touch;      /* see contacts.h; only where there are solids */
     pbf_contact *contacts;
+    pbf_body_contact *body_contacts;
     uint32_t *neighbour_count;
     uint32_t *neighbours; /* byte offsets into arrays of vec, which saves a shift for each pair */
 } pbf_arrays;
@@ -138,6 +149,7 @@ SIM_INLINE size_t pbf_list_start(uint32_t i, uint32_t lanes) {
     X(color, pbf_capacity(model))                                                                  \
     X(touch, pbf_capacity(model))                                                                  \
     X(contacts, pbf_capacity(model))                                                               \
+    X(body_contacts, (size_t)PBF_MOST_BODY_CONTACTS)                                               \
     X(previous, pbf_capacity(model))                                                               \
     X(guess, pbf_capacity(model))                                                                  \
     X(field, pbf_capacity(model))                                                                  \

@@ -1,4 +1,5 @@
 /* From the colliders that clients describe to the solids that the stages see. */
+#include "sim/pbf/contacts.h"
 #include "sim/pbf/solver.h"
 
 #include <stdlib.h>
@@ -10,6 +11,11 @@ enum { MOST_TRIANGLES_IN_ALL = 2 * PBF_MOST_TRIANGLES };
 /* In units: how far particles rest from a wall, and the thickness at which an open mesh is weighed.
  */
 static const float CLEARANCE = 0.22f, SHELL = 0.5f;
+
+/* Liquid stands further off an edge than off a face. So a box displaces this much more, in square
+ * units for each unit of its half sides' sum, as measured on cubes, plates and rods. It is weighed
+ * at that size, or a small one would float at twice the liquid's density. */
+static const double EDGE_ROOM = 0.44;
 
 /* In particles. */
 static const double LIGHTEST = 0.05;
@@ -42,6 +48,10 @@ static vec inverse_inertia_of(const pbf_params *params, const pbf_object *object
                                           : SHELL * object->mesh->area / (unit * unit);
         extent = vec_scale(vec_sub(object->mesh->high, object->mesh->low), (float)(0.5 / unit));
     }
+    /* A mesh that fills less of its box has blunter edges. Round shapes have pbf_falling_away. */
+    if (object->mesh ? object->mesh->volume > 0 : radius == 0)
+        volume += EDGE_ROOM * (extent.x + extent.y + extent.z) *
+                  pow(fmin(volume / (8.0 * extent.x * extent.y * extent.z), 1), 2.0 / 3);
     double mass = fmax(
         8 * volume * object->given.density / PBF_SUBSTANCES[params->material].density, LIGHTEST);
     double x = extent.x * extent.x, y = extent.y * extent.y, z = extent.z * extent.z,
@@ -90,7 +100,9 @@ vec pbf_solid_plane(const pbf_state *state, size_t index, vec p, float reach) {
     const prepared_mesh *mesh = state->objects[index].mesh;
     if (mesh)
         solid.mesh = mesh_tree_at(mesh, mesh->tree);
-    return pose_plane(solid.now, solid_nearest_plane(&solid, pose_to_local(solid.now, p), reach));
+    vec local = pose_to_local(solid.now, p);
+    return pose_plane(solid.now, mesh ? solid_nearest_plane(&solid, local, reach)
+                                      : pbf_way_out(&state->model, &solid, local));
 }
 
 float pbf_solid_distance(const pbf_state *state, size_t index, vec p, float reach) {
@@ -105,11 +117,16 @@ void pbf_fit_among(pbf_state *state, size_t index, const vec *position) {
     state->solids[index].shrink = CLEARANCE - least;
 }
 
+static bool are_same(const kind_numbers *a, const kind_numbers *b) {
+    return a == b || (a && b && a->count == b->count &&
+                      !memcmp(a->values, b->values, a->count * sizeof(float)));
+}
+
 static bool has_same_form(const pbf_collider *a, const pbf_collider *b) {
     const solid_params *x = &a->solid, *y = &b->solid;
     return x->shape == y->shape && x->radius == y->radius && x->length == y->length &&
            x->size[0] == y->size[0] && x->size[1] == y->size[1] && x->size[2] == y->size[2] &&
-           a->triangles == b->triangles;
+           are_same(a->triangles, b->triangles) && are_same(a->vertices, b->vertices);
 }
 
 static void release_object(sim_context *context, pbf_state *state, const pbf_object *object) {
@@ -169,6 +186,8 @@ bool pbf_put_collider(sim_context *context, pbf_state *state, size_t index,
     if (!pbf_merge_collider(state->base.params, given, &fresh.given, why))
         return false;
     if (!is_new && !starts_anew(&old->given, given, &fresh.given)) {
+        fresh.given.vertices = old->given.vertices;
+        fresh.given.triangles = old->given.triangles;
         old->given = fresh.given;
         return true;
     }

@@ -15,6 +15,7 @@ typedef struct {
     pbf_pose before, now; /* at the start and the end of this substep */
     pbf_pose from, to;    /* a fixed one's way through the tick */
     vec velocity, spin;
+    vec shift, turn;     /* what its contacts add, while they are solved */
     vec half;            /* every plain shape is a box of these half sides, rounded out by w */
     vec centre;          /* a mesh's point at the pose, in metres; w: metres in a unit */
     vec inverse_inertia; /* about its own axes; w: the inverse mass, 0 for a fixed one */

@@ -34,6 +34,7 @@ static sim_needs measure(const void *values) {
         .particles = particles,
         .bytes = (particles + 2 * PBF_CUDA_LANES) * PARTICLE_BYTES +
                  cells_of(params) * 2 * sizeof(uint32_t) + sizeof(pbf_state) +
+                 sizeof(pbf_body_contact[PBF_MOST_BODY_CONTACTS]) +
                  SIM_NUMBER_BYTES * (double)kind_count_numbers(&PBF_KIND.params, params),
         .work =
             work_of(params, (double)pbf_start_particles(params), (double)params->collider_count),

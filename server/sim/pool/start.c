@@ -31,6 +31,21 @@ static bool cross_solid(const solid_params *solid, float x, float z, float *bott
     return hit;
 }
 
+/* A box that is thinner than a cell could pass between the cells' centres, and hold no water back.
+ */
+static solid_params thickened(const grid_job *job, solid_params solid) {
+    float turn[4];
+    solid_unit_rotation(&solid, turn);
+    for (int axis = 0; axis < 3; axis++) {
+        vec way =
+            vec_rotate(vec_make(turn[0], turn[1], turn[2], turn[3]),
+                       vec_make((float)(axis == 0), (float)(axis == 1), (float)(axis == 2), 0));
+        solid.size[axis] = fmax(solid.size[axis], 1.001f * fmaxf(fabsf(way.x) * job->cell[0],
+                                                                 fabsf(way.z) * job->cell[1]));
+    }
+    return solid;
+}
+
 /* Water passes under what hangs above its level, and round the rest. */
 static void raise_island(const pool_state *state, const solid_params *solid, grid_patch *bed) {
     const grid_job *job = &state->job.grid;
@@ -81,8 +96,10 @@ static void lay_out(pool_state *state, const grid_patch *depth, grid_patch *bed)
 
     fill(bed, (int32_t[]){0, bed->first}, (int32_t[]){bed->shape.stride, bed->end}, POOL_WALL);
     fill(bed, origin, cells, 0);
-    for (int64_t i = 0; i < params->collider_count; i++)
-        raise_island(state, &params->colliders[i], bed);
+    for (int64_t i = 0; i < params->collider_count; i++) {
+        solid_params solid = thickened(&state->job.grid, params->colliders[i]);
+        raise_island(state, &solid, bed);
+    }
     for (int32_t z = 0; z < cells[1]; z++)
         for (int32_t x = 0; x < cells[0]; x++)
             *grid_patch_at(depth, x, z) =

@@ -35,7 +35,7 @@ static __global__ void __launch_bounds__(TEAM, 4) neighbours_kernel(strands_batc
     strands_feel_neighbours(&member->job, blockIdx.x - member->first_block);
 }
 
-static __global__ void __launch_bounds__(TEAM) tick_kernel(strands_batch batch) {
+static __global__ void __launch_bounds__(TEAM, 1) tick_kernel(strands_batch batch) {
     __shared__ strands_workspace work;
     const strands_member *member = &batch.members[batch.block_owner[blockIdx.x]];
     strands_tick(&member->job, blockIdx.x - member->first_block, &work);

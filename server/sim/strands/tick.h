@@ -18,8 +18,9 @@
 #define STRANDS_FAST_DRAG 0.2f
 #define STRANDS_DAMPING 3.0f
 
-/* How much of a point's last correction its parent gives back (Mueller, Kim and Chentanez 2012). */
-#define STRANDS_RECOIL 0.9f
+/* How much of a point's last correction its parent gives back (Mueller, Kim and Chentanez 2012).
+ * From 0.9 on, short upright guides of many points sway for ever. */
+#define STRANDS_RECOIL 0.8f
 
 /* On the CPU's stack, or in a block's shared memory. */
 typedef struct {
@@ -156,16 +157,36 @@ TEAM_FUNCTION void strands_bend(uint32_t points, const float *compliance, strand
     TEAM_SYNC();
 }
 
+/* Leaves each segment's direction in `spare`, and a zero after the last. */
+TEAM_FUNCTION void strands_note_directions(uint32_t points, strands_workspace *work) {
+    TEAM_POINTS (1, points, 1) {
+        vec d = vec_sub(row_get(&work->at[point], lane), row_get(&work->at[point - 1], lane));
+        row_put(&work->spare[point], lane, vec_scale(d, sim_inverse_root(vec_dot(d, d) + 1e-20f)));
+    }
+    TEAM_POINTS (points, points + 1, 1)
+        row_put(&work->spare[point], lane, vec_make(0, 0, 0, 0));
+    TEAM_SYNC();
+}
+
+/* The way in which segment d should point: one that is short grows along `direction`. The load on
+ * an upright guide would otherwise push a point past the next, where they lie close, and fold it.
+ */
+SIM_INLINE vec strands_unfolded(vec d, vec direction, float length) {
+    return vec_madd(d, sim_at_least(length - vec_dot(d, direction), 0), direction);
+}
+
 /* The segments that end at every other point, which so share none. */
 TEAM_FUNCTION void strands_keep_lengths(uint32_t points, uint32_t first, const strands_gaps *gaps,
                                         strands_workspace *work) {
     TEAM_POINTS (first, points, 2) {
         vec a = row_get(&work->at[point - 1], lane), b = row_get(&work->at[point], lane),
             d = vec_sub(b, a);
-        float excess = 1 - gaps[point].length[lane] * sim_inverse_root(vec_dot(d, d) + 1e-20f),
-              share = point > 1 ? 0.5f : 0;
-        row_put(&work->at[point - 1], lane, vec_madd(a, share * excess, d));
-        row_put(&work->at[point], lane, vec_madd(b, (share - 1) * excess, d));
+        vec way = strands_unfolded(d, row_get(&work->spare[point], lane), gaps[point].length[lane]);
+        vec excess = vec_madd(
+            d, -gaps[point].length[lane] * sim_inverse_root(vec_dot(way, way) + 1e-20f), way);
+        float share = point > 1 ? 0.5f : 0;
+        row_put(&work->at[point - 1], lane, vec_madd(a, share, excess));
+        row_put(&work->at[point], lane, vec_madd(b, share - 1, excess));
     }
     TEAM_SYNC();
 }
@@ -194,11 +215,11 @@ TEAM_FUNCTION void strands_finish(uint32_t points, const strands_gaps *gaps, str
         TEAM_POINTS (next, next + 1, 1) {
             vec parent = row_get(&work->at[point - 1], lane), p = row_get(&work->at[point], lane),
                 d = vec_sub(p, parent);
+            d = strands_unfolded(d, row_get(&work->spare[point], lane), gaps[point].length[lane]);
             d.y -= 1e-12f;
             vec placed = vec_madd(parent, gaps[point].length[lane], vec_unit(d));
             row_put(&work->at[point], lane, placed);
             row_put(&work->spare[point], lane, vec_sub(placed, p));
-            row_put(&work->spare[point + 1], lane, vec_make(0, 0, 0, 0));
         }
     }
     TEAM_SYNC();
@@ -223,6 +244,7 @@ TEAM_FUNCTION void strands_tick(const strands_job *job, uint32_t tile, strands_w
     for (uint32_t substep = 0; substep < STRANDS_SUBSTEPS; substep++) {
         strands_predict(&model, motion, push, work);
         strands_bend(model.points, job->arrays.compliance, work);
+        strands_note_directions(model.points, work);
         for (uint32_t set = 0; set < 2 * model.iterations; set++)
             strands_keep_lengths(model.points, 1 + set % 2, gaps, work);
         for (uint32_t k = 0; k < model.rod_count; k++)
