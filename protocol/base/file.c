@@ -36,9 +36,10 @@ bool file_write_all(int descriptor, const void *bytes, size_t size) {
 }
 
 /* Returns errno, or 0. */
-static int write_file(const char *path, bool is_draft, const void *bytes, size_t size) {
+static int write_file(const char *path, bool is_draft, mode_t mode, const void *bytes,
+                      size_t size) {
     int descriptor =
-        open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | (is_draft ? O_NOFOLLOW : 0), 0666);
+        open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | (is_draft ? O_NOFOLLOW : 0), mode);
     if (descriptor < 0)
         return errno;
     int error = file_write_all(descriptor, bytes, size) && (!is_draft || fsync(descriptor) == 0)
@@ -50,10 +51,12 @@ static int write_file(const char *path, bool is_draft, const void *bytes, size_t
 bool file_replace(const char *path, const void *bytes, size_t size, failure *why) {
     struct stat old;
     char *draft = NULL;
-    bool in_place = lstat(path, &old) == 0 && !S_ISREG(old.st_mode);
+    bool exists = lstat(path, &old) == 0, in_place = exists && !S_ISREG(old.st_mode);
     if (!in_place && asprintf(&draft, "%s" FILE_DRAFT_MARK "%d", path, (int)getpid()) < 0)
         return failure_no_memory(why);
-    int error = write_file(draft ? draft : path, draft != NULL, bytes, size);
+    /* A private file stays private. */
+    int error = write_file(draft ? draft : path, draft != NULL,
+                           draft && exists ? old.st_mode & 0666 : 0666, bytes, size);
     if (!error && draft && rename(draft, path) != 0)
         error = errno;
     if (error && draft)

@@ -37,11 +37,53 @@ static void add_resampled(polyline line, size_t points, buffer *out) {
     }
 }
 
+typedef struct {
+    uint32_t count, arriving, segments[2];
+} junction;
+
+/* Goes on from segment k wherever just two meet, whichever way the next is written. */
+static void follow_line(uint32_t (*segments)[2], const junction *junctions, uint32_t k,
+                        buffer *out) {
+    for (uint32_t at = segments[k][0]; segments[k][0] != segments[k][1];) {
+        uint32_t next = segments[k][segments[k][0] == at];
+        buffer_append(out, (uint32_t[]){at, next}, sizeof(uint32_t[2]));
+        segments[k][1] = segments[k][0]; /* used */
+        at = next;
+        k = junctions[at].count == 2 ? junctions[at].segments[junctions[at].segments[0] == k] : k;
+    }
+}
+
+/* Programs write a curve's edges in any order. Lines start at a free end; failing that where two
+ * leave one root; and a loop starts anywhere. False if there is no memory. */
+static bool chain_segments(const mesh_file *mesh, buffer *out) {
+    buffer copy = {0};
+    uint32_t count = (uint32_t)(mesh->segments.size / sizeof(uint32_t[2]));
+    junction *junctions = calloc(mesh->vertices.size / sizeof(float[3]) + 1, sizeof *junctions);
+    bool ok =
+        junctions && (!count || buffer_append(&copy, mesh->segments.data, mesh->segments.size));
+    uint32_t(*segments)[2] = (void *)copy.data;
+    for (uint32_t end = 0; ok && end < 2 * count; end++) {
+        junction *at = &junctions[segments[end / 2][end % 2]];
+        if (segments[end / 2][0] == segments[end / 2][1])
+            continue;
+        at->segments[at->count++ % 2] = end / 2;
+        at->arriving += end % 2;
+    }
+    for (int pass = 0; ok && pass < 3; pass++) {
+        for (uint32_t k = 0; k < count; k++) {
+            const junction *start = &junctions[segments[k][0]];
+            if (start->count != 2 || (pass == 1 && !start->arriving) || pass == 2)
+                follow_line(segments, junctions, k, out);
+        }
+    }
+    free(junctions);
+    buffer_free(&copy);
+    return ok && !out->failed;
+}
+
 /* A segment that starts where the last ended goes on with the same line. Returns the lines' count.
  */
-static size_t list_guides(const mesh_file *mesh, size_t points, size_t stride, buffer *out) {
-    polyline all = {(const void *)mesh->vertices.data, (const void *)mesh->segments.data,
-                    mesh->segments.size / sizeof(uint32_t[2])};
+static size_t list_guides(polyline all, size_t points, size_t stride, buffer *out) {
     size_t count = 0;
     for (size_t first = 0, end = 1; end <= all.count; end++) {
         if (end < all.count && all.segments[end][0] == all.segments[end - 1][1])
@@ -77,20 +119,25 @@ static int send_groom(const cli_call *call, const mesh_file *mesh, const json_t 
     json_int_t points = json_integer_value(json_object_get(params, "points")),
                room = json_integer_value(json_object_get(params, "guides"));
     points = points > 2 && points < STRANDS_MOST_POINTS ? points : STRANDS_MOST_POINTS;
-    size_t lines = list_guides(mesh, 0, 1, NULL);
+    buffer chained = {0};
+    bool is_chained = chain_segments(mesh, &chained);
+    polyline all = {(const void *)mesh->vertices.data, (const void *)chained.data,
+                    chained.size / sizeof(uint32_t[2])};
+    size_t lines = list_guides(all, 0, 1, NULL);
     double side = mesh_longest_side(mesh_bounds_of(mesh, 0, mesh_corner_count(mesh)));
     if (side > LIKELY_SIZE)
         cli_warn("warning: the mesh is %.4g m long; if the file is not in metres, try --fit 0.2",
                  side);
     buffer guides = {0};
     mesh_file faces = {0};
-    list_guides(mesh, (size_t)points, lines / (STRANDS_MOST_GUIDES + 1) + 1, &guides);
+    list_guides(all, (size_t)points, lines / (STRANDS_MOST_GUIDES + 1) + 1, &guides);
     json_t *command = json_pack("{ss}", "op", "groom");
     if (guides.size || guides.failed)
         command = wire_with(wire_with(command, "guides", upload_floats(&guides)), "points",
                             json_integer(points));
-    int status = copy_faces(mesh, &faces) ? upload_send(call, json_incref(command), &faces)
-                                          : cli_fail("out of memory");
+    int status = is_chained && copy_faces(mesh, &faces)
+                     ? upload_send(call, json_incref(command), &faces)
+                     : cli_fail("out of memory");
     size_t vertices = faces.vertices.size / sizeof(float[3]);
     if (status == EXIT_SUCCESS && vertices > (size_t)room)
         cli_warn("the mesh was thinned to at most %lld roots, which is the session's `guides`",
@@ -99,6 +146,7 @@ static int send_groom(const cli_call *call, const mesh_file *mesh, const json_t 
         printf("%zu vertices, %zu triangles, %zu polylines\n", vertices,
                mesh_corner_count(mesh) / 3, lines);
     json_decref(command);
+    buffer_free(&chained);
     buffer_free(&guides);
     mesh_file_free(&faces);
     return status;

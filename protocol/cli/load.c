@@ -5,9 +5,11 @@
 #include "cli/script/script.h"
 #include "cli/swarm/viewers.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { MOST_CLIENTS = 1000000, CLOCK_TRIES = 12, SPARE_FILES = 64 };
 
@@ -27,6 +29,7 @@ typedef struct {
     viewers_script viewers;
     thresholds limits;
     int64_t threads, most_clients;
+    bool as_json;
     tally result;
     double seconds;   /* that were measured */
     char failed[256]; /* the thresholds that did not hold */
@@ -115,12 +118,15 @@ static void judge(load_test *test) {
     const struct {
         const char *flag;
         double value, limit, sign;
+        bool is_measured;
     } checks[] = {
-        {"max-p99", histogram_percentile(&result->latency, 0.99), test->limits.latency, 1},
-        {"max-command-p99", histogram_percentile(&result->command, 0.99), test->limits.command, 1},
-        {"max-missed", tally_missed_percent(result), test->limits.missed, 1},
-        {"max-errors", (double)result->errors, test->limits.errors, 1},
-        {"min-speed", tally_speed(result), test->limits.speed, -1},
+        {"max-p99", histogram_percentile(&result->latency, 0.99), test->limits.latency, 1,
+         result->latency.count > 0},
+        {"max-command-p99", histogram_percentile(&result->command, 0.99), test->limits.command, 1,
+         result->command.count > 0},
+        {"max-missed", tally_missed_percent(result), test->limits.missed, 1, result->frames > 0},
+        {"max-errors", (double)result->errors, test->limits.errors, 1, true},
+        {"min-speed", tally_speed(result), test->limits.speed, -1, result->tick_seconds > 0},
     };
     *test->failed = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++)
@@ -130,8 +136,12 @@ static void judge(load_test *test) {
                         checks[i].limit);
     if (!*test->failed && !result->connected && result->errors)
         text_append(test->failed, sizeof test->failed, "no client connected");
-    if (!*test->failed && !result->latency.count && test->limits.latency < INFINITY)
-        text_append(test->failed, sizeof test->failed, "no frames came to hold --max-p99 against");
+    if (!*test->failed && result->failed_clients == (uint64_t)test->plan.clients)
+        text_append(test->failed, sizeof test->failed, "every client ended with an error");
+    for (size_t i = 0; !*test->failed && i < COUNT_OF(checks); i++)
+        if (!checks[i].is_measured && checks[i].limit != (checks[i].sign > 0 ? INFINITY : 0))
+            text_append(test->failed, sizeof test->failed,
+                        "nothing was measured to hold --%s against", checks[i].flag);
 }
 
 static bool is_generator_limited(const tally *result) {
@@ -147,21 +157,31 @@ static bool run_once(load_test *test, int64_t clients, double seconds, failure *
         return false;
     char doing[48];
     snprintf(doing, sizeof doing, "%lld clients", (long long)clients);
-    swarm_run(plan, doing, &test->result);
+    /* What scripts print must not get into the JSON. */
+    int results = test->as_json ? dup(STDOUT_FILENO) : -1;
+    bool ok = !test->as_json || (results >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0);
+    if (ok)
+        swarm_run(plan, doing, &test->result);
+    if (results >= 0) {
+        ok &= fflush(stdout) == 0 && dup2(results, STDOUT_FILENO) >= 0;
+        close(results);
+    }
+    if (!ok)
+        return FAIL(why, FAILURE_UNAVAILABLE, "cannot use standard output: %s", strerror(errno));
     test->seconds = fmax(fmin(clock_seconds() - plan->started - plan->warm_up, seconds), 1e-3);
     judge(test);
     cli_progress_clear();
     return true;
 }
 
-static int report(const load_test *test, json_t *more, bool as_json) {
+static int report(const load_test *test, json_t *more) {
     bool limited = is_generator_limited(&test->result);
     if (limited)
         cli_warn("the generator itself was at its limit (a thread was %.0f%% busy), so the server "
                  "may do better; "
                  "use more --threads, --no-decode or another machine",
                  100 * test->result.busiest);
-    if (!as_json) {
+    if (!test->as_json) {
         json_decref(more);
         printf("clients      %lld for %.1f s\n", (long long)test->plan.clients, test->seconds);
         tally_print(&test->result, test->seconds);
@@ -179,7 +199,7 @@ static int report(const load_test *test, json_t *more, bool as_json) {
 
 /* Doubles the clients until a threshold fails, and then halves the gap. The report is of the last
  * run that held. */
-static int find_capacity(load_test *test, bool as_json) {
+static int find_capacity(load_test *test) {
     static load_test held;
     double seconds = test->seconds;
     int64_t most_held = 0, least_failed = 0, next = test->plan.clients;
@@ -207,11 +227,11 @@ static int find_capacity(load_test *test, bool as_json) {
                : 2 * next < test->most_clients ? 2 * next
                                                : test->most_clients;
     }
-    if (!as_json)
+    if (!test->as_json)
         printf("capacity     %lld clients; beyond that: %s\n", (long long)most_held, limit);
-    int status = report(
-        most_held ? &held : test,
-        json_pack("{sI ss}", "capacity", (json_int_t)most_held, "limited_by", limit), as_json);
+    int status =
+        report(most_held ? &held : test,
+               json_pack("{sI ss}", "capacity", (json_int_t)most_held, "limited_by", limit));
     return most_held ? status : EXIT_FAILURE;
 }
 
@@ -224,10 +244,10 @@ static int run(load_test *test, const cli_flags *flags) {
         return cli_fail(error.message);
     cli_catch_interrupts();
     if (flags->find_capacity)
-        return find_capacity(test, flags->json);
+        return find_capacity(test);
     if (!run_once(test, test->plan.clients, test->seconds, &why))
         return cli_fail(why.message);
-    int status = report(test, json_object(), flags->json);
+    int status = report(test, json_object());
     if (*test->failed)
         cli_warn("failed: %s", test->failed);
     return cli_interrupted() ? cli_fail("interrupted") : *test->failed ? EXIT_FAILURE : status;
@@ -245,6 +265,7 @@ int cli_load(const cli_call *call) {
         .viewers = {60, 0, flags->send ? flags->send : "{\"op\": \"set\", \"params\": {}}", 5},
         .threads = (uv_available_parallelism() + 1) / 2,
         .most_clients = 20000,
+        .as_json = flags->json,
         .seconds = flags->find_capacity ? 5 : 10};
     failure why;
     if (!read_numbers(flags, &test))

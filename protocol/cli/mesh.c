@@ -10,21 +10,40 @@ static double item_of(const json_t *array, int index) {
     return json_number_value(json_array_get(array, (size_t)index));
 }
 
-static void warn_if_useless(const mesh_file *mesh, const json_t *command, const json_t *params) {
-    const json_t *position = json_object_get(command, "position"),
-                 *size = json_object_get(params, "size");
-    bool touches =
-        json_object_get(command, "rotation") != NULL; /* then its bounds say too little */
+/* One coordinate of a point, once the collider's rotation and position have moved it. */
+static double placed(const json_t *command, const float point[3], int axis) {
+    const json_t *rotation = json_object_get(command, "rotation");
+    int next = (axis + 1) % 3, last = (axis + 2) % 3;
+    double x = item_of(rotation, axis), y = item_of(rotation, next), z = item_of(rotation, last),
+           w = item_of(rotation, 3);
+    double square = x * x + y * y + z * z + w * w, turn = (x * y - z * w) * point[next] +
+                                                          (x * z + y * w) * point[last] -
+                                                          (y * y + z * z) * point[axis];
+    return item_of(json_object_get(command, "position"), axis) + point[axis] +
+           (square > 0 ? 2 * turn / square : 0);
+}
+
+static bool touches_tank(const mesh_file *mesh, const json_t *command, const json_t *size) {
+    const float(*vertices)[3] = (const void *)mesh->vertices.data;
+    const uint32_t *corners = (const void *)mesh->triangles.data;
+    bool touches = false;
     for (size_t first = 0; !touches && first < mesh_corner_count(mesh); first += 3) {
-        mesh_bounds box = mesh_bounds_of(mesh, first, first + 3);
         touches = true;
-        for (int axis = 0; axis < 3; axis++)
-            touches &= box.high[axis] + item_of(position, axis) > 0 &&
-                       box.low[axis] + item_of(position, axis) < item_of(size, axis);
+        for (int axis = 0; touches && axis < 3; axis++) {
+            double a = placed(command, vertices[corners[first]], axis),
+                   b = placed(command, vertices[corners[first + 1]], axis),
+                   c = placed(command, vertices[corners[first + 2]], axis);
+            touches = fmax(a, fmax(b, c)) >= 0 && fmin(a, fmin(b, c)) <= item_of(size, axis);
+        }
     }
+    return touches;
+}
+
+static void warn_if_useless(const mesh_file *mesh, const json_t *command, const json_t *params) {
+    const json_t *size = json_object_get(params, "size");
     double side = mesh_longest_side(mesh_bounds_of(mesh, 0, mesh_corner_count(mesh)));
     double suggested = fmin(item_of(size, 0), fmin(item_of(size, 1), item_of(size, 2))) / 2;
-    if (!touches)
+    if (!touches_tank(mesh, command, size))
         cli_warn("warning: the mesh is %.4g m long and lies wholly outside the tank, which is %g x "
                  "%g x %g m; if the file is not in metres, try --fit %.2g",
                  side, item_of(size, 0), item_of(size, 1), item_of(size, 2), suggested);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
+#include "cli/mesh_quirks.h"
 
 #include <assimp/cimport.h>
 #include <assimp/config.h>
@@ -9,8 +10,6 @@
 #include <assimp/scene.h>
 #include <math.h>
 #include <string.h>
-
-enum { MOST_FILE_BYTES = 1 << 30 };
 
 static const unsigned STEPS = aiProcess_Triangulate | aiProcess_PreTransformVertices |
                               aiProcess_RemoveComponent | aiProcess_JoinIdenticalVertices |
@@ -22,43 +21,28 @@ static const int NOT_GEOMETRY = aiComponent_NORMALS | aiComponent_TANGENTS_AND_B
                                 aiComponent_BONEWEIGHTS | aiComponent_ANIMATIONS |
                                 aiComponent_LIGHTS | aiComponent_CAMERAS;
 
-/* assimp skips a line that starts with a byte order mark or a blank, and a vertex with a number
- * such as ".5". Either moves every later index by one. */
-static void tidy_obj(buffer *text) {
-    buffer tidy = {0};
-    uint8_t last = '\n';
-    for (size_t i = 0; i < text->size; i++) {
-        uint8_t byte = text->data[i] == '\r' ? '\n' : text->data[i] == '\t' ? ' ' : text->data[i];
-        if (last == '\n' && (byte == ' ' || byte == '\n'))
-            continue;
-        if (last == ' ' && byte == '.')
-            buffer_append(&tidy, "0", 1);
-        buffer_append(&tidy, &byte, 1);
-        last = byte;
-    }
-    buffer_append(&tidy, "\n", 1);
-    buffer_free(text);
-    *text = tidy;
-}
-
+/* A glTF may name other files, so assimp opens those formats itself. */
 static const struct aiScene *import(const char *path, buffer *bytes,
-                                    const struct aiPropertyStore *settings) {
-    bool is_obj = cli_has_extension(path, ".obj"), is_stl = cli_has_extension(path, ".stl");
-    if (!is_obj && !is_stl && !cli_has_extension(path, ".ply"))
-        return aiImportFileExWithProperties(path, STEPS, NULL,
-                                            settings); /* it may name other files */
-    if (bytes->size >= 3 && !memcmp(bytes->data, "\xef\xbb\xbf", 3))
-        memmove(bytes->data, bytes->data + 3, bytes->size -= 3);
-    if (is_obj)
-        tidy_obj(bytes);
-    if (bytes->failed)
+                                    const struct aiPropertyStore *settings, failure *why) {
+    const char *format = cli_has_extension(path, ".obj")   ? "obj"
+                         : cli_has_extension(path, ".stl") ? "stl"
+                         : cli_has_extension(path, ".ply") ? "ply"
+                                                           : NULL;
+    if (format && !quirks_tidy(path, format, bytes, why))
         return NULL;
-    return aiImportFileFromMemoryWithProperties((const char *)bytes->data, (unsigned)bytes->size,
-                                                STEPS,
-                                                is_obj   ? "obj"
-                                                : is_stl ? "stl"
-                                                         : "ply",
-                                                settings);
+    struct aiFileIO files = quirks_file_system();
+    const struct aiScene *scene =
+        format ? aiImportFileFromMemoryWithProperties(
+                     (const char *)bytes->data, (unsigned)bytes->size, STEPS, format, settings)
+               : aiImportFileExWithProperties(path, STEPS, &files, settings);
+    if (scene)
+        return scene;
+    /* assimp has a name of its own for a file in memory. */
+    const char *cause = aiGetErrorString(), *own_name = strstr(cause, "$$$");
+    failure_set(why, FAILURE_INVALID, "%.200s is no OBJ, STL, PLY or glTF that can be read: %.*s%s",
+                path, own_name && own_name < cause + 200 ? (int)(own_name - cause) : 200, cause,
+                own_name ? "it" : "");
+    return NULL;
 }
 
 static bool add_part(const char *path, const struct aiMesh *part, mesh_file *mesh, failure *why) {
@@ -81,20 +65,15 @@ bool mesh_file_read(const char *path, mesh_file *mesh, failure *why) {
     buffer bytes = {0};
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     bool ok = (settings || failure_no_memory(why)) &&
-              file_read(path, MOST_FILE_BYTES, &bytes, why) &&
+              file_read(path, MESH_MOST_FILE_BYTES, &bytes, why) &&
               (bytes.size || FAIL(why, FAILURE_INVALID, "%.300s is empty", path));
     if (ok && bytes.size > 1 &&
         (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2)))
         ok = FAIL(why, FAILURE_INVALID, "%.300s is UTF-16; save it as UTF-8", path);
     if (ok)
         aiSetImportPropertyInteger(settings, AI_CONFIG_PP_RVC_FLAGS, NOT_GEOMETRY);
-    const struct aiScene *scene = ok ? import(path, &bytes, settings) : NULL;
-    if (ok && bytes.failed)
-        ok = failure_no_memory(why);
-    if (ok && !scene)
-        ok = FAIL(why, FAILURE_INVALID,
-                  "%.200s is no OBJ, STL, PLY or glTF that can be read: %.200s", path,
-                  aiGetErrorString());
+    const struct aiScene *scene = ok ? import(path, &bytes, settings, why) : NULL;
+    ok = scene != NULL;
     for (unsigned i = 0; ok && i < scene->mNumMeshes; i++)
         ok = add_part(path, scene->mMeshes[i], mesh, why);
     aiReleaseImport(scene);

@@ -1,9 +1,10 @@
 cli_sources = files(
   'assign.c', 'change.c', 'export.c', 'formats.c', 'interrupt.c', 'load.c', 'main.c', 'output.c',
   'groom.c', 'upload.c',
-  'mesh.c', 'mesh_file.c', 'record.c', 'run.c', 'show.c', 'snapshots.c',
+  'mesh.c', 'mesh_file.c', 'mesh_quirks.c', 'record.c', 'run.c', 'show.c', 'snapshots.c',
   'script/arrays.c', 'script/basics.c', 'script/script.c', 'script/sessions.c', 'script/values.c',
-  'swarm/link.c', 'swarm/servers.c', 'swarm/swarm.c', 'swarm/tally.c', 'swarm/viewers.c',
+  'swarm/link.c', 'swarm/pending.c', 'swarm/servers.c', 'swarm/swarm.c', 'swarm/tally.c',
+  'swarm/viewers.c',
 )
 cli_deps = [
   client_dep, recording_dep, libuv, threads,

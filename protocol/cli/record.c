@@ -28,7 +28,7 @@ typedef struct {
     int64_t gaps, missed;
 
     decant_client *joiner;
-    bool joining;
+    bool joining, was_deleted;
     size_t span_frames, span_bytes; /* since the last place that playing can start from */
     size_t keyframe_bytes;
 } recorder;
@@ -121,6 +121,7 @@ static bool take_message(recorder *self, const char *text, failure *why) {
         ok = FAIL(why, FAILURE_INVALID, "%s", cli_text(message, "message"));
     else if (!strcmp(cli_text(message, "event"), "failed"))
         cli_warn("in the session: %s", cli_text(message, "message"));
+    self->was_deleted |= !strcmp(cli_text(message, "event"), "deleted");
     json_decref(message);
     return ok;
 }
@@ -150,7 +151,7 @@ static bool follow(recorder *self, failure *why) {
         if (pinged > heard && now - pinged > SILENCE_LIMIT)
             return FAIL(why, FAILURE_UNAVAILABLE, "the server has stopped answering");
         if (arrival == DECANT_CLOSED)
-            return FAIL(why, FAILURE_NOT_FOUND, "%s", error.message);
+            return FAIL(why, FAILURE_UNAVAILABLE, "%s", error.message);
         if ((arrival == DECANT_MESSAGE && !take_message(self, message.json, why)) ||
             (arrival == DECANT_FRAME && !take_frame(self, &message, why)) ||
             !tend_seek_points(self, why))
@@ -203,7 +204,7 @@ static int record(recorder *self) {
         cli_warn("the recording ends after %llu frames: %s",
                  (unsigned long long)self->writer.frame_count, why.message);
     int status = report(self);
-    return followed || (open_ended && why.code == FAILURE_NOT_FOUND) ? status : EXIT_FAILURE;
+    return followed || (open_ended && self->was_deleted) ? status : EXIT_FAILURE;
 }
 
 int cli_record(const cli_call *call) {

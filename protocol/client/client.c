@@ -51,7 +51,8 @@ static void fail_to_reach(const decant_client *client, client_link *link, const 
     if (client->target.tls && reason &&
         (strstr(reason, "cert") || strstr(reason, "tls") || strstr(reason, "SSL")))
         client_fail(link, "unreachable",
-                    "cannot make a verified TLS connection to %s (%s); if its certificate is your "
+                    "cannot make a verified TLS connection to %s (%s); check that it serves TLS "
+                    "and that its certificate names that host, and if the certificate is your "
                     "own, give it with --ca-file or $DECANT_CA_FILE",
                     server, reason);
     client_fail(link, "unreachable", "cannot reach a server at %s (%s); is decantd running there?",

@@ -38,6 +38,36 @@ def test_a_server_that_stalls_cannot_hide_it(server):
     assert report["command_ms"]["p90"] > 500 and report["speed"] < 0.9
 
 
+def test_a_server_that_never_comes_back_fails(server):
+    session = server.create_glass(paused=False)
+    with started("load", session.url, "--seconds", 4, "--min-speed", 0.9, "--json") as loading:
+        wait_until(lambda: session.info()["viewers"])
+        session.watch().frames(10)
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            report = json.loads(finish(loading, 1)[0])
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+    assert report["command_ms"]["max"] > 500 and report["speed"] < 0.9
+
+
+def test_a_run_that_loses_its_clients_or_measures_nothing_fails(server):
+    session = server.create_glass()
+    assert not load(session.url, "--seconds", 0.5, "--min-speed", 0.9, status=1)["passed"]
+    with started("load", session.url, "--clients", 2, "--seconds", PATIENCE) as loading:
+        wait_until(lambda: session.info()["viewers"] == 2)
+        server.ok("DELETE", session.path)
+        assert "every client" in finish(loading, 1)[1]
+
+
+def test_a_script_can_neither_outlast_the_run_nor_spoil_its_report(server, tmp_path):
+    (tmp_path / "stubborn.lua").write_text("""
+        print("hello")
+        assert(not pcall(os.exit))
+        while true do pcall(table.sort, {2, 1}, function() while true do end end) end""")
+    assert load(tmp_path / "stubborn.lua", "--seconds", 0.3, DECANT_SERVER=server.address)["errors"] == 0
+
+
 def test_thresholds_set_the_status_and_errors_are_told_apart(server):
     url = server.create_glass(paused=False).url
     assert not load(url, "--seconds", 1, "--max-p99", 0.0001, status=1)["passed"]

@@ -48,7 +48,14 @@ FILES = {
                  + lines("", CORNERS) + "4 0 1 2 3\n").encode(),
     "nodes.gltf": gltf(False),
     "nodes.GLB": gltf(True),
+    "marked.gltf": b"\xef\xbb\xbf" + gltf(False),
+    "comments.obj": obj().replace("\n", " # note\n").encode(),
 }
+FILES["padded.stl"] = FILES["binary.Stl"] + bytes(2)
+FILES["capitals.stl"] = FILES["text.stl"].upper()
+FILES["line feed first.ply"] = (
+    FILES["quad.ply"].replace(b"ascii", b"binary_little_endian").split(b"0 0 0")[0]
+    + b"\n" + CORNERS.tobytes()[1:] + struct.pack("<B4i", 4, 0, 1, 2, 3))
 
 
 def upload(session, path, content, *flags, status=0):
@@ -70,9 +77,18 @@ def test_every_format_gives_the_same_two_triangles(session, tmp_path, name):
     assert np.allclose(np.unique(corners.round(3), axis=0), np.unique(CORNERS, axis=0), atol=1e-4)
 
 
+def test_a_gltf_finds_a_buffer_with_a_space_in_its_name(session, tmp_path):
+    scene = json.loads(gltf(False))
+    (tmp_path / "my cup.bin").write_bytes(base64.b64decode(scene["buffers"][0]["uri"].split(",")[1]))
+    scene["buffers"][0]["uri"] = "my%20cup.bin"
+    assert "2 triangles" in upload(session, tmp_path / "cup.gltf", json.dumps(scene).encode()).stdout
+
+
 def test_a_mesh_in_millimetres_gets_a_warning_and_can_be_fitted(session, tmp_path):
     path, content = tmp_path / "large.obj", obj(1000).encode()
     assert "--fit" in upload(session, path, content, "--position", "1,0,0").stderr
+    assert "--fit" in upload(session, path, content, "--position=-1,0,0", "rotation=0,0,1,1").stderr
+    assert upload(session, path, content, "--position", "1,0,0", "rotation=0,0,1,1").stderr == ""
     assert upload(session, path, content, "--scale", 0.001).stderr == ""
     assert np.allclose(placed_corners(session).max(0), CORNERS[2], atol=1e-4)
     assert upload(session, path, content, "--fit", 0.4).stderr == ""
@@ -82,7 +98,8 @@ def test_a_mesh_in_millimetres_gets_a_warning_and_can_be_fitted(session, tmp_pat
 
 @pytest.mark.parametrize("name, content", [
     ("empty.obj", b""), ("points.obj", lines("v ", CORNERS).encode()), ("cut.glb", gltf(True)[:-20]),
-    ("far.obj", obj().replace("3 4", "3 9").encode()), ("notes.txt", b"hello"), ("cut.stl", bytes(90))])
+    ("far.obj", obj().replace("3 4", "3 9").encode()), ("notes.txt", b"hello"), ("cut.stl", bytes(90)),
+    ("cut.ply", FILES["quad.ply"][:70])])
 def test_a_bad_file_is_named_and_sends_nothing(session, tmp_path, name, content):
     before = session.snapshot()
     assert name in upload(session, tmp_path / name, content, status=1).stderr

@@ -125,3 +125,9 @@ def test_failures_are_named_and_harm_no_file(session, tmp_path):
 def test_seconds_end_a_recording_of_a_still_session(session, tmp_path):
     done = run("decant", "record", session.url, "--seconds", 0.05, "-o", tmp_path / "a")
     assert done.stdout.startswith("1 frames, ticks 0 to 0")
+
+
+def test_a_server_that_dies_fails_an_open_ended_recording(server, session, tmp_path):
+    with recorder(session, tmp_path / "a") as open_ended:
+        server.stop(signal.SIGKILL)
+        assert "ends after 1 frames" in finish(open_ended, 1)[1]

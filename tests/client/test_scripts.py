@@ -91,3 +91,31 @@ def test_each_client_has_its_number_and_its_seeded_chances(server, tmp_path):
     assert [number for number, _ in first] == [f"{n}/5" for n in range(1, 6)]
     assert len({value for _, value in first}) == 5
     assert draws("--threads", 3) == first != draws("--seed", 1)
+
+
+@pytest.mark.parametrize("ending", ["", "glass:close()", "do local same <close> = glass end",
+                                    "coroutine.wrap(function() glass:close() end)()"])
+def test_posted_commands_arrive_before_the_end(script, server, ending):
+    script(GLASS + 'for _ = 1, 200 do glass:post("step") end\n' + ending)
+    assert Session(server, "a").info()["tick"] == 200
+
+
+def test_a_last_post_that_fails_names_its_line(script):
+    assert "scene.lua:2" in script(GLASS + 'glass:post("levitate")', status=1).stderr
+
+
+def test_a_scheduled_command_fails_only_its_sender(script):
+    script(GLASS + """
+        local other = decant.open("a")
+        other:remove{name = "nothing", at = 2}
+        glass:step{ticks = 3}
+        local _, cause = pcall(other.ping, other)
+        assert(cause:find("nothing") and cause:find("scene.lua:4"), cause)""")
+
+
+def test_a_refused_subscription_leaves_a_script_able_to_wait(script):
+    script(GLASS + """
+        glass:resume()
+        assert(not pcall(glass.subscribe, glass, {rate = 7}) and glass:wait(3) >= 3)
+        shared = math.random(0)
+        assert(_G.shared == shared)""")

@@ -142,6 +142,10 @@ def test_decant_groom_takes_polylines_as_guides(server, tmp_path):
                0.1).stdout == "4 vertices, 2 triangles, 2 polylines\n"
     tips = {tuple(guide[0].round(3) * 10): guide[-1] * 10 for guide in session.field().astype(float)}
     assert np.allclose([tips[0, 0, 0], tips[1, 0, 1]], [[-1, 1, 0], [1, 0.5, 1]], atol=1e-5)
+    in_order = session.field()
+    path.write_text(path.read_text().replace("l 1 5 6\nl 3 7", "l 1 5\nl 3 7\nl 6 5"))
+    assert "2 polylines" in run("decant", "groom", session.url, path, "--scale", 0.1).stdout
+    assert np.array_equal(session.field(), in_order)
     assert "--fit" in run("decant", "groom", session.url, path, "--scale", 100).stderr
     assert "is a pbf" in run("decant", "groom", server.create("b").url, path, status=1).stderr
 

@@ -65,6 +65,10 @@ static int draw(lua_State *state) {
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
     bits ^= bits >> 31;
     int count = lua_gettop(state);
+    if (count == 1 && luaL_checkinteger(state, 1) == 0) {
+        lua_pushinteger(state, (lua_Integer)bits);
+        return 1;
+    }
     if (!count) {
         lua_pushnumber(state, (double)(bits >> 11) * 0x1p-53);
         return 1;
@@ -79,7 +83,8 @@ static int draw(lua_State *state) {
 }
 
 static int seed(lua_State *state) {
-    script_actor(state)->chance = (uint64_t)luaL_checkinteger(state, 1);
+    script_actor(state)->chance =
+        (uint64_t)luaL_optinteger(state, 1, (lua_Integer)(1e9 * clock_seconds()));
     return 0;
 }
 

@@ -69,10 +69,16 @@ static void look_up(lua_State *state, lua_Debug *where) {
     const swarm_actor *actor = interpreter_of(state)->running;
     if (!actor || !actor->worker->plan->stopping)
         return;
+    /* At every instruction from now on, or a pcall could catch each error and go on. */
+    lua_sethook(state, look_up, LUA_MASKCOUNT, 1);
     if (state == actor->own && lua_isyieldable(state))
         lua_yield(state, 0);
     else
         luaL_error(state, "the run has ended");
+}
+
+static int refuse_exit(lua_State *state) {
+    return luaL_error(state, "os.exit would end every client; return, or raise an error");
 }
 
 static int set_up(lua_State *state) {
@@ -83,6 +89,9 @@ static int set_up(lua_State *state) {
     luaL_ref(state, LUA_REGISTRYINDEX);
     *(interpreter **)lua_getextraspace(state) = self;
     luaL_openlibs(state);
+    lua_getglobal(state, "os");
+    if (worker->plan->is_load)
+        luaL_setfuncs(state, (luaL_Reg[]){{"exit", refuse_exit}, {0}}, 0);
     lua_newtable(state);
     script_add_sessions(state);
     script_add_basics(state);
@@ -135,12 +144,14 @@ static int start_actor(lua_State *state) {
     luaL_ref(state, LUA_REGISTRYINDEX);
     if (load_text(state, source) != LUA_OK || !lua_checkstack(thread, source->count + 1))
         return lua_error(state);
-    lua_newtable(state);
-    lua_newtable(state);
-    lua_pushglobaltable(state);
-    lua_setfield(state, -2, "__index");
-    lua_setmetatable(state, -2);
-    lua_setupvalue(state, -2, 1);
+    if (actor->worker->plan->is_load) {
+        lua_newtable(state);
+        lua_newtable(state);
+        lua_pushglobaltable(state);
+        lua_setfield(state, -2, "__index");
+        lua_setmetatable(state, -2);
+        lua_setupvalue(state, -2, 1);
+    }
     lua_xmove(state, thread, 1);
     for (int i = 0; i < source->count; i++) {
         lua_pushstring(state, source->words[i]);
@@ -168,11 +179,28 @@ static void report(swarm_actor *actor, const decant_error *raised) {
             break;
         }
     }
+    actor->worker->counts.failed_clients++;
     bool from_server = *raised->message && strstr(message, raised->message);
     swarm_fail(actor->worker, from_server ? raised->code : "script", "%s%s", place, message);
 }
 
+/* For a script that has returned: its posted commands must still arrive, and may still fail. */
+static void finish_once_answered(swarm_actor *actor) {
+    bool waits = false;
+    LIST_EACH (each, &actor->links) {
+        swarm_link *link = CONTAINER_OF(each, swarm_link, in_actor);
+        link->has_error |= link->closed && link->unanswered.count;
+        waits |= link->is_awaited = link_awaits_answers(link);
+    }
+    if (!waits)
+        swarm_finish(actor);
+}
+
 static void wake(swarm_actor *actor) {
+    if (actor->own && lua_status(actor->own) == LUA_OK) {
+        finish_once_answered(actor);
+        return;
+    }
     const script_source *source = actor->worker->plan->script;
     int arguments = actor->own ? 0 : source->count, results = 0;
     if (!actor->own && !protect(actor->worker, start_actor, actor)) {
@@ -197,7 +225,9 @@ static void wake(swarm_actor *actor) {
     }
     if (status != LUA_OK && status != LUA_YIELD && !actor->worker->plan->stopping)
         report(actor, &self->raised);
-    if (status != LUA_YIELD)
+    if (status == LUA_OK)
+        finish_once_answered(actor);
+    else if (status != LUA_YIELD)
         swarm_finish(actor);
 }
 

@@ -30,11 +30,24 @@ static swarm_link *open_link_of(lua_State *state) {
     return link;
 }
 
-static int close_session(lua_State *state) {
-    swarm_link **handle = luaL_checkudata(state, 1, SESSION);
-    if (*handle)
-        link_destroy(*handle);
+/* Closing would lose the commands that are still on their way. Where the script cannot wait for
+ * them, the link stays until its end. */
+static int await_closing(lua_State *state, int status, lua_KContext context) {
+    (void)status;
+    swarm_link **handle = luaL_checkudata(state, 1, SESSION), *link = *handle;
+    if (link && !link_awaits_answers(link)) {
+        link_destroy(link);
+    } else if (link && state == link->actor->own && lua_isyieldable(state)) {
+        return script_wait(state, link, await_closing, context);
+    } else if (link) {
+        link->owner = NULL;
+        *handle = NULL;
+    }
     return 0;
+}
+
+static int close_session(lua_State *state) {
+    return await_closing(state, LUA_OK, 0);
 }
 
 /* A session that the script has let go of goes on being watched until the script ends. */
@@ -202,7 +215,12 @@ static swarm_link *send_op(lua_State *state, const char *op, int index, bool awa
     if (!strcmp(op, "ack"))
         luaL_error(state, "frames are acked for the script, if it subscribes with a window");
     decant_error error;
-    if (!link_send(link, command, awaited, &error))
+    char place[LUA_IDSIZE + 16] = "";
+    lua_Debug caller;
+    if (!link->worker->plan->is_load && lua_getstack(state, 1, &caller) &&
+        lua_getinfo(state, "Sl", &caller) && caller.currentline > 0)
+        snprintf(place, sizeof place, "%s:%d", caller.short_src, caller.currentline);
+    if (!link_send(link, command, awaited, place, &error))
         script_raise(state, &error);
     lua_pop(state, 2);
     return link;
@@ -238,7 +256,8 @@ static int await_tick(lua_State *state, int status, lua_KContext goal) {
         return 1;
     }
     if (link->paused)
-        return luaL_error(state, "the session is paused, so it would wait for ever; use step");
+        return luaL_error(state, "the session is paused, so it would wait for ever; use step, or "
+                                 "subscribe if it is only idle");
     if (!link->period && link->answer) {
         json_decref(link->answer);
         link->answer = NULL;

@@ -3,13 +3,18 @@
 #include "base/clock.h"
 #include "base/prefetch.h"
 #include "cli/cli.h"
+#include "cli/swarm/pending.h"
 #include "codec/decoder.h"
-#include "kinds/kind.h"
+#include "kinds/common.h"
 
+#include <math.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
 
 enum { FRAMES_BETWEEN_DELAYS = 16 };
+
+/* What has waited longer when a link closes is late, and not merely under way. */
+static const double UNDER_WAY_SECONDS = 0.25;
 
 typedef struct {
     double due;
@@ -95,7 +100,34 @@ swarm_link *link_create(swarm_actor *actor, const target *where, decant_error *e
     return self;
 }
 
+static void count_overdue(tally *counts, double age) {
+    if (age > UNDER_WAY_SECONDS)
+        histogram_add(&counts->command, age);
+}
+
+/* Lateness otherwise shows only when the next frame comes, so a server that had stopped would pass.
+ */
+static void count_silence(swarm_link *self) {
+    const swarm_plan *plan = self->worker->plan;
+    tally *counts = &self->worker->counts;
+    double now = clock_seconds(), measured = now - plan->started - plan->warm_up;
+    if (self->closed || !self->period || measured < 0)
+        return;
+    LIST_EACH (link, &self->unanswered) {
+        if (pending_of(link)->id > 0)
+            count_overdue(counts, now - plan->started - 1e-6 * (double)pending_of(link)->id);
+    }
+    const unshown_command *waiting = (const unshown_command *)(const void *)self->unshown.data;
+    for (size_t i = 0; !self->paused && i < self->unshown.size / sizeof *waiting; i++)
+        count_overdue(counts, now - waiting[i].due);
+    if (!self->paused && now - self->last_sign > UNDER_WAY_SECONDS)
+        counts->tick_seconds += fmin(now - self->last_sign, measured);
+}
+
 void link_destroy(swarm_link *self) {
+    count_silence(self);
+    pending_drop_before(&self->unanswered, INT64_MAX);
+    pending_drop_before(&self->scheduled, INT64_MAX);
     if (self->has_error)
         tally_error(&self->worker->counts, &self->error, 1);
     if (self->client)
@@ -119,9 +151,10 @@ bool link_connect(swarm_link *self, decant_error *error) {
     return decant_connect(self->client, error);
 }
 
-/* An id is the microsecond at which the command was due, so no table of those that wait can
- * overflow. It is negative for one that no frame shows. */
-bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *error) {
+/* An id is the microsecond at which the command was due. It is negative for one that no frame
+ * shows. */
+bool link_send(swarm_link *self, json_t *command, bool awaited, const char *place,
+               decant_error *error) {
     swarm_worker *worker = self->worker;
     const char *op = cli_text(command, "op");
     bool subscribes = !strcmp(op, "subscribe"), is_own = subscribes || !strcmp(op, "ping");
@@ -131,13 +164,24 @@ bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *er
     if (is_own || !strcmp(op, "step") || json_object_get(command, "at"))
         id = -id;
     buffer text = {0};
-    bool ok = !json_object_set_new(command, "id", json_integer(id)) &&
+    const json_t *at = json_object_get(command, "at");
+    pending_command *sent = pending_create(
+        id, at ? (int64_t)fmin(fmax(json_number_value(at), 0), KIND_LARGEST_INTEGER) : -1, place);
+    bool ok = sent && !json_object_set_new(command, "id", json_integer(id)) &&
               wire_write_json(command, 0, &text) && buffer_text(&text);
     if (!ok)
         client_set_error(error, "unavailable", "out of memory");
     ok = ok && decant_send(self->client, buffer_text(&text), error);
     buffer_free(&text);
+    if (ok)
+        list_append(&self->unanswered, &sent->link);
+    else
+        free(sent);
     if (ok && subscribes) {
+        self->if_refused.id = id;
+        self->if_refused.period = self->period;
+        self->if_refused.acks = self->acks;
+        self->last_sign = clock_seconds();
         double rate = json_number_value(json_object_get(command, "rate"));
         self->period = rate == 15 ? 4 : rate == 30 ? 2 : 1;
         self->acks = json_object_get(command, "window") != NULL;
@@ -161,8 +205,32 @@ static void note_error(swarm_link *self, const decant_error *error) {
     }
 }
 
+static void note_refusal(swarm_link *self, const json_t *message, const pending_command *command) {
+    const char *place = command ? command->place : "";
+    decant_error error;
+    client_set_error(&error, cli_text(message, "code"), "%s%s%s%s", cli_text(message, "message"),
+                     *place ? " (sent at " : "", place, *place ? ")" : "");
+    note_error(self, &error);
+}
+
+/* Every client hears of a scheduled command that fails, but only its sender is at fault. */
+static void take_failure(swarm_link *self, const json_t *event) {
+    pending_command *own =
+        pending_take(&self->scheduled, json_integer_value(json_object_get(event, "id")));
+    if (own || !json_object_get(event, "op"))
+        note_refusal(self, event, own);
+    free(own);
+}
+
 static void take_answer(swarm_link *self, json_t *message, bool is_reply) {
     int64_t id = json_integer_value(json_object_get(message, "id"));
+    pending_command *sent = pending_take(&self->unanswered, id);
+    /* A message that the server could not read is refused without its id. */
+    sent = sent ? sent : pending_of(list_take(&self->unanswered));
+    if (!is_reply && id == self->if_refused.id && id) {
+        self->period = self->if_refused.period;
+        self->acks = self->if_refused.acks;
+    }
     if (is_reply && id > 0 && self->period) {
         unshown_command shown = {self->worker->plan->started + 1e-6 * (double)id,
                                  json_integer_value(json_object_get(message, "tick")) +
@@ -175,10 +243,13 @@ static void take_answer(swarm_link *self, json_t *message, bool is_reply) {
         self->awaited_id = 0;
         self->frames_at_answer = self->frames;
     } else if (!is_reply) {
-        decant_error error;
-        client_set_error(&error, cli_text(message, "code"), "%s", cli_text(message, "message"));
-        note_error(self, &error);
+        note_refusal(self, message, sent);
     }
+    pending_drop_before(&self->scheduled, self->tick);
+    if (sent && is_reply && sent->at >= 0)
+        list_append(&self->scheduled, &sent->link);
+    else
+        free(sent);
 }
 
 /* A TCP ack for every small frame is a third of the generator's work. A refusal only costs that. */
@@ -201,17 +272,20 @@ static void take_message(swarm_link *self, const decant_message *arrived) {
         self->may_command = strcmp(cli_text(message, "role"), "view") != 0;
         counts->connected++;
         histogram_add(&counts->connect, clock_seconds() - self->dialled);
-    } else if (!strcmp(type, "reply") || !strcmp(type, "error") || !strcmp(event, "failed")) {
+    } else if (!strcmp(type, "reply") || !strcmp(type, "error")) {
         take_answer(self, message, !strcmp(type, "reply"));
+    } else if (!strcmp(event, "failed")) {
+        take_failure(self, message);
     } else if (!strcmp(event, "paused") || !strcmp(event, "resumed")) {
         self->paused = !strcmp(event, "paused");
         self->frame_time = 0;
+        self->last_sign = clock_seconds();
         self->unshown.size = 0;
     }
 }
 
 static void count_frame(swarm_link *self, const decant_message *frame, tally *counts) {
-    double now = clock_seconds();
+    double now = self->last_sign;
     int64_t ticks = frame->tick - self->frame_tick;
     counts->frames++;
     counts->bytes += frame->size;
@@ -249,6 +323,7 @@ static void take_frame(swarm_link *self, const decant_message *frame) {
             note_error(self, &error);
         }
     }
+    self->last_sign = clock_seconds();
     if (worker->is_warm)
         count_frame(self, frame, &worker->counts);
     else

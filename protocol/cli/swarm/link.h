@@ -21,12 +21,19 @@ struct swarm_link {
     bool closed, has_error;
 
     int64_t last_id, awaited_id;
-    json_t *answer; /* to the awaited command, once it has come */
-    int64_t tick;   /* the latest that is known */
-    buffer unshown; /* commands that are answered, and that no frame shows yet */
+    json_t *answer;             /* to the awaited command, once it has come */
+    int64_t tick;               /* the latest that is known */
+    list unanswered, scheduled; /* pending commands; the latter are answered, and may yet fail */
+    buffer unshown;             /* commands that are answered, and that no frame shows yet */
 
     int period; /* ticks from one frame to the next; 0 unless it watches */
     bool acks;
+    struct {
+        int64_t id; /* of the last `subscribe` */
+        int period;
+        bool acks;
+    } if_refused;
+    double last_sign; /* when a frame last came, or one could first be expected */
     decant_decoder *decoder;
     uint64_t frames, frames_at_answer;
     int64_t frame_tick, frame_time;
@@ -45,8 +52,13 @@ void link_destroy(swarm_link *self);
 bool link_connect(swarm_link *self, decant_error *error);
 
 /* Sends a command, giving it an id. With `awaited`, its answer lands in `answer`; otherwise an
- * error is counted under load, and else kept in `error`. */
-bool link_send(swarm_link *self, json_t *command, bool awaited, decant_error *error);
+ * error is counted under load, and else kept in `error`, with `place`. */
+bool link_send(swarm_link *self, json_t *command, bool awaited, const char *place,
+               decant_error *error);
+
+static inline bool link_awaits_answers(const swarm_link *self) {
+    return self->unanswered.count && !self->closed;
+}
 
 /* Takes in all that has come. */
 void link_serve(swarm_link *self);

@@ -47,6 +47,7 @@ void tally_add(tally *self, const tally *other) {
     self->missed += other->missed;
     self->bytes += other->bytes;
     self->commands += other->commands;
+    self->failed_clients += other->failed_clients;
     self->ticks += other->ticks;
     self->tick_seconds += other->tick_seconds;
     self->busiest = fmax(self->busiest, other->busiest);

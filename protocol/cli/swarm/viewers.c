@@ -9,7 +9,7 @@
 static const double SENDERS_RATE = 30;
 
 static bool send_taken(swarm_link *link, json_t *command, decant_error *error) {
-    bool ok = link_send(link, command, false, error);
+    bool ok = link_send(link, command, false, "", error);
     json_decref(command);
     return ok;
 }
@@ -58,6 +58,7 @@ static void wake(swarm_actor *actor) {
         return;
     }
     tally_error(&actor->worker->counts, &error, 1);
+    actor->worker->counts.failed_clients++;
     swarm_finish(actor);
 }
 

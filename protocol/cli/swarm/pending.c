@@ -1,0 +1,29 @@
+#include "cli/swarm/pending.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+pending_command *pending_create(int64_t id, int64_t at, const char *place) {
+    size_t size = strlen(place) + 1;
+    pending_command *command = malloc(sizeof *command + size);
+    if (command) {
+        *command = (pending_command){.id = id, .at = at};
+        memcpy(command->place, place, size);
+    }
+    return command;
+}
+
+pending_command *pending_take(list *commands, int64_t id) {
+    LIST_EACH (link, commands) {
+        if (pending_of(link)->id == id) {
+            list_remove(commands, link);
+            return pending_of(link);
+        }
+    }
+    return NULL;
+}
+
+void pending_drop_before(list *commands, int64_t tick) {
+    while (commands->first && pending_of(commands->first)->at < tick)
+        free(pending_of(list_take(commands)));
+}

@@ -1,0 +1,27 @@
+/* The commands of one link that it has yet to hear about. */
+#pragma once
+
+#include "base/list.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    list_link link;
+    int64_t id;
+    int64_t at;   /* the tick that it is scheduled for, or -1 */
+    char place[]; /* in the script; may be empty */
+} pending_command;
+
+static inline pending_command *pending_of(list_link *link) {
+    return link ? CONTAINER_OF(link, pending_command, link) : NULL;
+}
+
+/* NULL if there is no memory. Release it with free. */
+pending_command *pending_create(int64_t id, int64_t at, const char *place);
+
+/* Removes it from the list; NULL if it is not there. */
+pending_command *pending_take(list *commands, int64_t id);
+
+/* Frees the first ones, as long as they were scheduled for a tick before `tick`. */
+void pending_drop_before(list *commands, int64_t tick);
