@@ -74,7 +74,6 @@ static void on_wake(uv_async_t *handle) {
         upkeep_run(&self->service);
     if (scheduler_is_lost(self->service.registry->scheduler)) {
         self->backend_lost = true;
-        guard_note_crash();
         begin_stop(self);
     }
 }
@@ -158,6 +157,8 @@ static bool serve(server *self, const service_def *def, failure *why) {
     if (self->backend_lost)
         return FAIL(why, FAILURE_UNAVAILABLE,
                     "the GPU has failed, and only a restart can clear it");
+    if (ok)
+        guard_note_clean_stop();
     return ok;
 }
 

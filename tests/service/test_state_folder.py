@@ -126,7 +126,7 @@ def test_snapshots_replace_the_journal(start, files):
         wait_until(lambda: [path.name for path in files("a.*/*")] == ["1.snapshot"])
         wait_until(lambda: server.metric("decant_snapshots_total") == 1)  # counted after the files
         server.ok("DELETE", session.path)
-        assert [path.name for path in files("*")] == ["decant.lock"]
+        assert [path.name for path in files("*")] == ["decant.lock", "decant.serving"]
 
 
 def killed_after(start, *names):
@@ -180,28 +180,22 @@ def test_a_replay_that_kills_the_server_is_given_up(start, files, tmp_path, how,
         assert "the server died" in server.log() and files("set-aside/long-*/*/0.journal")
 
 
-def test_after_a_crash_the_next_ticks_are_tried_during_recovery(start, files):
-    def brought_back(server):
-        return {name: int(tick) for name, tick in re.findall(r"brought back (\w+) at tick (\d+)", server.log())}
-
-    for how, is_crash in (signal.SIGSEGV, True), (signal.SIGKILL, False):
-        with start() as server:
-            server.create_glass("paused").step(2)
-            server.create_glass("running").send("resume")
-            resource.prlimit(server.process.pid, resource.RLIMIT_CORE, (0, 0))
-            server.stop(how)
-        assert bool(files("decant.crashed")) == is_crash
-        with start() as server:
-            assert ("last server crashed" in server.log()) == is_crash and not files("decant.crashed")
-            assert brought_back(server)["paused"] == 2
-            assert brought_back(server)["running"] > 0 or not is_crash
-            Session(server, "running").send("pause")
-            before = state_of(server)
-            server.stop(signal.SIGKILL)
-        with start() as server:
-            assert state_of(server) == before
-            for name in server.names():
-                server.ok("DELETE", Session(server, name).path)
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_replay_makes_up_the_ticks_that_a_journal_lacks(start, how):
+    with start() as server:
+        server.create_glass("paused").step(2)
+        running = server.create_glass("running", paused=False)
+        wait_until(lambda: running.info()["tick"] >= 20)
+        server.stop(how)
+    with start() as server:
+        ticks = {name: int(tick) for name, tick in re.findall(r"back (\w+) at tick (\d+)", server.log())}
+        assert ticks["paused"] == 2 and ticks["running"] >= 20
+        assert ("cut off" in server.log()) == (how == signal.SIGKILL)
+        Session(server, "running").send("pause")
+        before = state_of(server)
+        server.stop(signal.SIGKILL)
+    with start() as server:
+        assert state_of(server) == before
 
 
 def test_a_full_disk_is_told_and_loses_nothing(start):

@@ -12,43 +12,49 @@
 
 /* A session's `0.attempts` file gets a byte whenever its recovery begins, and goes when that ends.
  * A fault adds a whole strike at once. A kill cannot be seen and may be innocent, so it takes
- * three. A fault at any other time leaves `decant.crashed`. */
+ * three. */
 #define ATTEMPTS "attempts"
 enum { STRIKE_BYTES = 3 };
 
 static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 static struct sigaction usual_actions[COUNT_OF(FAULTS)];
 static volatile sig_atomic_t attempts_file = -1;
-static folder_path crash_mark;
+static folder_path serving_mark;
 
-/* Safe in a signal handler, where nothing can be done about a failure. */
-void guard_note_crash(void) {
-    int mark = attempts_file < 0 && *crash_mark.text
-                   ? open(crash_mark.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
-                   : -1;
-    if (mark >= 0)
-        close(mark);
+/* Safe in a signal handler. */
+void guard_strike(void) {
     if (attempts_file >= 0 && write(attempts_file, "!!!", STRIKE_BYTES) < 0)
         attempts_file = -1;
 }
 
-static void note_fault(int number) {
-    guard_note_crash();
+static void restore_actions(void) {
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
         sigaction(FAULTS[i], &usual_actions[i], NULL);
+}
+
+static void note_fault(int number) {
+    guard_strike();
+    restore_actions();
     raise(number);
 }
 
-bool guard_start(const char *root) {
-    snprintf(crash_mark.text, sizeof crash_mark.text, "%s/decant.crashed", root);
+bool guard_begin_recovery(const char *root) {
     for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
         sigaction(FAULTS[i], &(struct sigaction){.sa_handler = note_fault}, &usual_actions[i]);
-    return access(crash_mark.text, F_OK) == 0;
+    snprintf(serving_mark.text, sizeof serving_mark.text, "%s/decant.serving", root);
+    return access(serving_mark.text, F_OK) == 0;
 }
 
-void guard_forget_crash(void) {
-    if (unlink(crash_mark.text) != 0 && errno != ENOENT)
-        log_line(LEVEL_WARNING, "cannot delete %s: %s", crash_mark.text, strerror(errno));
+void guard_end_recovery(void) {
+    restore_actions();
+    int mark = open(serving_mark.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (mark < 0 || close(mark) != 0)
+        log_line(LEVEL_WARNING, "cannot write %s: %s", serving_mark.text, strerror(errno));
+}
+
+void guard_note_clean_stop(void) {
+    if (*serving_mark.text && unlink(serving_mark.text) != 0 && errno != ENOENT)
+        log_line(LEVEL_WARNING, "cannot delete %s: %s", serving_mark.text, strerror(errno));
 }
 
 /* If the note cannot be written, the recovery goes on unguarded. */

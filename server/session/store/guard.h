@@ -4,11 +4,12 @@
 
 #include "session/store/folder.h"
 
-/* Catches faults from now on. Returns whether the last server on the folder crashed. */
-bool guard_start(const char *root);
+/* Catches faults until the end. Returns whether the last server on the folder was cut off. */
+bool guard_begin_recovery(const char *root);
+void guard_end_recovery(void);
 
-/* Once every session is back. */
-void guard_forget_crash(void);
+/* Does nothing if there was no recovery. */
+void guard_note_clean_stop(void);
 
 typedef enum { GUARD_REPLAY_ALL, GUARD_SNAPSHOT_ONLY, GUARD_GIVE_UP } guard_plan;
 
@@ -16,5 +17,5 @@ typedef enum { GUARD_REPLAY_ALL, GUARD_SNAPSHOT_ONLY, GUARD_GIVE_UP } guard_plan
 guard_plan guard_begin_attempt(const folder_path *folder);
 void guard_end_attempt(const folder_path *folder);
 
-/* For a failure that ends the server without a signal. Does nothing before guard_start. */
-void guard_note_crash(void);
+/* Blames the attempt for a failure that ends the server without a signal. */
+void guard_strike(void);

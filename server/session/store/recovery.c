@@ -12,14 +12,15 @@
 #include <errno.h>
 #include <string.h>
 
-/* A crash comes within a second of the journal's last tick. */
-static const double TRIAL_SECONDS = 1.5;
+/* A server is cut off within a second of the journal's last tick. */
+static const double LOST_SECONDS = 1.25;
 
 typedef struct {
     registry *all;
     turn_tools tools;
     session *session;
-    bool build_differs, follows_crash;
+    bool build_differs, was_cut_off;
+    int slow_sessions; /* that ran out of time in make_up_lost_ticks */
 } recovery;
 
 static bool reach_tick(recovery *self, int64_t tick, failure *why) {
@@ -115,14 +116,18 @@ static bool set_aside(const recovery *self, const folder_path *folder, const cha
     return true;
 }
 
-/* The tick that crashed is in no journal. It is run here, where a crash shows whose it was. */
-static void run_on_trial(recovery *self) {
+/* The last ticks are in no journal. Run here, they keep the tick from going back, and one that
+ * crashed the server is blamed on its session. Sessions that ran slow had shared the time. */
+static void make_up_lost_ticks(recovery *self) {
     session *target = self->session;
-    double end = clock_seconds() + TRIAL_SECONDS;
-    int64_t last = target->tick + (int64_t)(TRIAL_SECONDS * KIND_TICKS_PER_SECOND);
-    while (session_ticks(target) && (target->steps.count || target->tick < last) &&
-           clock_seconds() < end)
+    double end = clock_seconds() + LOST_SECONDS / (1 + self->slow_sessions);
+    int64_t last = target->tick + (int64_t)(LOST_SECONDS * KIND_TICKS_PER_SECOND);
+    bool has_time = true;
+    while (has_time && session_ticks(target) && (target->steps.count || target->tick < last)) {
         turn_tick(&self->tools, &target, 1);
+        has_time = clock_seconds() < end;
+    }
+    self->slow_sessions += !has_time;
 }
 
 static bool recover(recovery *self, const folder_path *folder, const char *name, const char *secret,
@@ -155,8 +160,8 @@ static bool recover(recovery *self, const folder_path *folder, const char *name,
     }
     if (commands_forget_websockets(target))
         session_record_leaving(target, 0);
-    if (self->follows_crash)
-        run_on_trial(self);
+    if (self->was_cut_off)
+        make_up_lost_ticks(self);
     log_line(LEVEL_INFO, "brought back %s at tick %lld", name, (long long)target->tick);
     return true;
 }
@@ -166,7 +171,7 @@ static bool visit(void *data, const char *name, const char *secret, failure *why
     folder_path folder = folder_of(keeper_root(self->all->keeper), name, secret);
     bool ok = recover(self, &folder, name, secret, why);
     if (sim_context_is_lost(self->tools.context)) {
-        guard_note_crash();
+        guard_strike();
         return FAIL(why, FAILURE_UNAVAILABLE, "the GPU failed while %s was brought back", name);
     }
     guard_end_attempt(&folder);
@@ -178,12 +183,13 @@ bool recovery_run(registry *all, failure *why) {
     recovery self = {all, {sim_context_create(&all->def.backend, why), false, &scratch}};
     if (!self.tools.context)
         return false;
-    self.follows_crash = guard_start(keeper_root(all->keeper));
-    if (self.follows_crash)
-        log_line(LEVEL_WARNING, "the last server crashed, so each session first runs on alone");
+    self.was_cut_off = guard_begin_recovery(keeper_root(all->keeper));
+    if (self.was_cut_off)
+        log_line(
+            LEVEL_WARNING,
+            "the last server was cut off, so running sessions first make up their last second");
     bool ok = folder_visit_all(keeper_root(all->keeper), visit, &self, why);
-    if (ok)
-        guard_forget_crash();
+    guard_end_recovery();
     sim_context_destroy(self.tools.context);
     return ok;
 }
