@@ -110,8 +110,9 @@ def test_bodies_rest_on_the_floor_on_each_other_and_in_a_cup(server):
     assert np.allclose(session.step(60).field("bodies")[:3], bodies[:3], atol=1e-3)
 
 
-@pytest.mark.parametrize("shape", [{"shape": "box", "size": [0.1] * 3}, SEALED["box"],
-                                   lathe([(0, -0.1), (0.08, -0.1), (0.1, 0.1)], 24)], ids=["box", "mesh", "cup"])
+@pytest.mark.parametrize("shape", [
+    {"shape": "box", "size": [0.1] * 3}, SEALED["box"], lathe([(0, -0.1), (0.08, -0.1), (0.1, 0.1)], 24)],
+    ids=["box", "mesh", "cup"])
 def test_a_dropped_body_stays_where_it_lands(server, shape):
     session = server.create(size=[1, 1, 1], blocks=[],
                             colliders=[shape | {"position": [0.5, 0.4, 0.5], "density": 500}])
@@ -120,8 +121,9 @@ def test_a_dropped_body_stays_where_it_lands(server, shape):
 
 @pytest.mark.parametrize("beam", [{"shape": "box", "size": [0.5, 0.04, 0.1]}, {
     "shape": "capsule", "radius": 0.02, "length": 0.9, "rotation": [0, 0, 1, 1]}], ids=["plank", "pole"])
-@pytest.mark.parametrize("rail", [{"shape": "box", "size": [0.01, 0.3, 0.8]},
-                                  box([-0.005, -0.15, -0.4], [0.005, 0.15, 0.4], lid=True)], ids=["box", "mesh"])
+@pytest.mark.parametrize("rail", [
+    {"shape": "box", "size": [0.01, 0.3, 0.8]}, box([-0.005, -0.15, -0.4], [0.005, 0.15, 0.4], lid=True)],
+    ids=["box", "mesh"])
 def test_a_beam_rests_across_two_rails(server, beam, rail):
     rails = [rail | {"position": [x, 0.15, 0.5]} for x in (0.33, 0.66)]
     session = server.create(size=[1, 1, 1], blocks=[],
@@ -132,7 +134,8 @@ def test_a_beam_rests_across_two_rails(server, beam, rail):
 @pytest.mark.parametrize("size", [[0.08] * 3, [0.2, 0.02, 0.2]])
 @pytest.mark.parametrize("density", [700, 1400])
 def test_a_small_box_rises_or_sinks_by_its_density(server, size, density):
-    session = pool(server, 0.48, colliders=[{"name": "a", "shape": "box", "size": size, "position": [0.24] * 3}])
+    crate = {"name": "a", "shape": "box", "size": size, "position": [0.24] * 3}
+    session = pool(server, 0.48, colliders=[crate])
     session.step(30).send("collider", name="a", density=density)
     assert (session.step(120).field("bodies")[0, 1] - 0.24) * np.sign(1000 - density) > 0.01
 
@@ -147,9 +150,11 @@ def test_a_box_on_the_floor_keeps_no_liquid_under_it(server):
 def test_a_mesh_that_is_sent_again_unchanged_sweeps(server):
     def carry(name, again):
         flask = SEALED["box"] | {"name": "flask", "position": [0.3] * 3}
-        session = server.create(name, size=[1] * 3, blocks=[{"min": [0.2] * 3, "max": [0.4] * 3}], colliders=[flask])
+        session = server.create(name, size=[1] * 3, blocks=[{"min": [0.2] * 3, "max": [0.4] * 3}],
+                                colliders=[flask])
         for tick in range(20):
-            session.send("collider", **(flask if again else {"name": "flask"}) | {"position": [0.3, 0.3 + 0.02 * tick, 0.3]})
+            moved = {"name": "flask", "position": [0.3, 0.3 + 0.02 * tick, 0.3]}
+            session.send("collider", **(flask | moved if again else moved))
             session.step()
         return session.field()
     assert np.array_equal(carry("a", True), carry("b", False))

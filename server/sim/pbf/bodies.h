@@ -186,7 +186,14 @@ SIM_INLINE void pbf_advance_solids(const pbf_model *model, const pbf_arrays *arr
         if (!body_solve_contacts(&list))
             break;
     }
-    for (pbf_solid *solid = solids; solid < end; solid++)
-        if (solid_is_free(solid) && solid->spin.w > 0)
-            body_take_velocity(model, solid);
+    for (pbf_solid *solid = solids; solid < end; solid++) {
+        if (!solid_is_free(solid) || !(solid->spin.w > 0))
+            continue;
+        /* Opposite walls that both press on a body could squeeze it out. */
+        vec before = solid->before.position;
+        solid->now.position =
+            mesh_clamp(solid->now.position, vec_lower(before, vec_make(0, 0, 0, 0)),
+                       vec_higher(before, model->size));
+        body_take_velocity(model, solid);
+    }
 }
