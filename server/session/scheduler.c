@@ -54,6 +54,12 @@ static double expected_seconds(const session *self) {
     return measured > 0 ? measured : self->work * 1e-9;
 }
 
+/* A busy machine makes even a tiny session measure slow. It must not wait behind heavy ones for
+ * that, since only another tick could correct the measure. */
+static bool is_quick(const session *self) {
+    return expected_seconds(self) <= BATCH_SECONDS || self->work * 1e-9 <= BATCH_SECONDS / 4;
+}
+
 /* What the session takes from the real-time lane in each tick. */
 static double load_of(const session *self) {
     return self->step_seconds + self->chore_seconds;
@@ -138,7 +144,7 @@ static void balance_real_time(scheduler *lanes) {
 }
 
 static bool wants_tick(const lane *self, const session *candidate, double now) {
-    if (self->role == LANE_QUICK && expected_seconds(candidate) > BATCH_SECONDS)
+    if (self->role == LANE_QUICK && !is_quick(candidate))
         return false;
     if (candidate->released && candidate->requests.count)
         return false;
