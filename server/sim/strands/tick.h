@@ -138,11 +138,9 @@ TEAM_FUNCTION void strands_predict(const strands_model *model, const strands_mot
     TEAM_SYNC();
 }
 
-SIM_INLINE void strands_add_offset(strands_workspace *work, size_t point, size_t lane,
-                                   const float *weights, uint32_t from) {
-    vec sum =
-        vec_madd(row_get(&work->at[point], lane), weights[from], row_get(&work->spare[from], lane));
-    row_put(&work->at[point], lane, sum);
+SIM_INLINE vec strands_add_offset(vec sum, const strands_workspace *work, size_t lane,
+                                  const float *weights, uint32_t from) {
+    return vec_madd(sum, weights[from], row_get(&work->spare[from], lane));
 }
 
 /* Bending and the pull to the pose are linear, so one matrix solves both exactly. A team shares
@@ -150,9 +148,22 @@ SIM_INLINE void strands_add_offset(strands_workspace *work, size_t point, size_t
 TEAM_FUNCTION void strands_bend(uint32_t points, const float *compliance, strands_workspace *work) {
     TEAM_POINTS (0, points, 1)
         row_put(&work->at[point], lane, row_get(&work->aim[point], lane));
-    for (uint32_t from = 1; from < points; from++) {
+    uint32_t from = 1;
+    /* Three at a time, since storing the sum costs the most. */
+    for (; from + 2 < points; from += 3) {
+        TEAM_POINTS (0, points, 1) {
+            const float *weights = compliance + (size_t)point * points;
+            vec sum =
+                strands_add_offset(row_get(&work->at[point], lane), work, lane, weights, from);
+            sum = strands_add_offset(sum, work, lane, weights, from + 1);
+            row_put(&work->at[point], lane, strands_add_offset(sum, work, lane, weights, from + 2));
+        }
+    }
+    for (; from < points; from++) {
         TEAM_POINTS (0, points, 1)
-            strands_add_offset(work, point, lane, compliance + (size_t)point * points, from);
+            row_put(&work->at[point], lane,
+                    strands_add_offset(row_get(&work->at[point], lane), work, lane,
+                                       compliance + (size_t)point * points, from));
     }
     TEAM_SYNC();
 }
@@ -193,18 +204,19 @@ TEAM_FUNCTION void strands_keep_lengths(uint32_t points, uint32_t first, const s
 
 TEAM_FUNCTION void strands_collide(const strands_model *model, strands_rod rod, uint32_t substep,
                                    const strands_motion *motion, strands_workspace *work) {
-    vec from = vec_madd(rod.from, (float)(substep + 1), rod.motion);
+    const vec from = vec_madd(rod.from, (float)(substep + 1), rod.motion);
+    const float widest = model->margin, widening = 6 * widest / (float)(int32_t)model->points,
+                grip_rate = 8 / widest;
     TEAM_POINTS (1, model->points, 1) {
         vec p = row_get(&work->at[point], lane), away = vec_sub(p, from);
         away = vec_madd(away, -sim_clamp(vec_dot(away, rod.axis) * rod.axis.w, 0, 1), rod.axis);
-        float margin = model->margin *
-                       sim_at_most(6 * (float)(int32_t)point / (float)(int32_t)model->points, 1);
-        float distance = sqrtf(vec_dot(away, away) + 1e-20f),
-              depth = sim_at_least(rod.from.w + margin - distance, 0);
+        float margin = sim_at_most(widening * (float)(int32_t)point, widest);
+        float square = vec_dot(away, away) + 1e-20f, inverse = sim_inverse_root(square),
+              depth = sim_at_least(rod.from.w + margin - square * inverse, 0);
         vec slip = vec_sub(vec_sub(p, row_get(&motion[point].position, lane)), rod.motion);
-        slip = vec_madd(slip, -rod.firmness * vec_dot(slip, away) / (distance * distance), away);
-        p = vec_madd(p, -rod.motion.w * sim_at_most(depth * 8 / model->margin, 1), slip);
-        row_put(&work->at[point], lane, vec_madd(p, rod.firmness * depth / distance, away));
+        slip = vec_madd(slip, -rod.firmness * vec_dot(slip, away) * inverse * inverse, away);
+        p = vec_madd(p, -rod.motion.w * sim_at_most(depth * grip_rate, 1), slip);
+        row_put(&work->at[point], lane, vec_madd(p, rod.firmness * depth * inverse, away));
     }
 }
 
