@@ -124,7 +124,7 @@ static int send_groom(const cli_call *call, const mesh_file *mesh, const json_t 
     polyline all = {(const void *)mesh->vertices.data, (const void *)chained.data,
                     chained.size / sizeof(uint32_t[2])};
     size_t lines = list_guides(all, 0, 1, NULL);
-    double side = mesh_longest_side(mesh_bounds_of(mesh, 0, mesh_corner_count(mesh)));
+    double side = mesh_longest_side(mesh_bounds_of(mesh));
     if (side > LIKELY_SIZE)
         cli_warn("warning: the mesh is %.4g m long; if the file is not in metres, try --fit 0.2",
                  side);

@@ -41,7 +41,7 @@ static bool touches_tank(const mesh_file *mesh, const json_t *command, const jso
 
 static void warn_if_useless(const mesh_file *mesh, const json_t *command, const json_t *params) {
     const json_t *size = json_object_get(params, "size");
-    double side = mesh_longest_side(mesh_bounds_of(mesh, 0, mesh_corner_count(mesh)));
+    double side = mesh_longest_side(mesh_bounds_of(mesh));
     double suggested = fmin(item_of(size, 0), fmin(item_of(size, 1), item_of(size, 2))) / 2;
     if (!touches_tank(mesh, command, size))
         cli_warn("warning: the mesh is %.4g m long and lies wholly outside the tank, which is %g x "

@@ -89,11 +89,11 @@ void mesh_file_free(mesh_file *mesh) {
     buffer_free(&mesh->segments);
 }
 
-mesh_bounds mesh_bounds_of(const mesh_file *mesh, size_t first, size_t end) {
+mesh_bounds mesh_bounds_of(const mesh_file *mesh) {
     const float *vertices = (const float *)(const void *)mesh->vertices.data;
     const uint32_t *corners = (const uint32_t *)(const void *)mesh->triangles.data;
     mesh_bounds box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = 0; i < mesh_corner_count(mesh); i++) {
         for (int axis = 0; axis < 3; axis++) {
             box.low[axis] = fmin(box.low[axis], vertices[3 * (size_t)corners[i] + axis]);
             box.high[axis] = fmax(box.high[axis], vertices[3 * (size_t)corners[i] + axis]);
@@ -107,7 +107,7 @@ double mesh_longest_side(mesh_bounds box) {
 }
 
 void mesh_resize(mesh_file *mesh, double scale, double fit) {
-    mesh_bounds box = mesh_bounds_of(mesh, 0, mesh_corner_count(mesh));
+    mesh_bounds box = mesh_bounds_of(mesh);
     float *values = (float *)(void *)mesh->vertices.data;
     scale = fit > 0 && mesh_longest_side(box) > 0 ? fit / mesh_longest_side(box) : scale;
     for (size_t i = 0; i < mesh->vertices.size / sizeof *values; i++)

@@ -23,8 +23,8 @@ static inline size_t mesh_corner_count(const mesh_file *mesh) {
     return mesh->triangles.size / sizeof(uint32_t);
 }
 
-/* Of the corners from `first` to `end`. A vertex that no face uses does not count. */
-mesh_bounds mesh_bounds_of(const mesh_file *mesh, size_t first, size_t end);
+/* A vertex that no face uses does not count. */
+mesh_bounds mesh_bounds_of(const mesh_file *mesh);
 double mesh_longest_side(mesh_bounds box);
 
 /* With `fit` above 0 it is centred, and its longest side gets that length. */

@@ -84,6 +84,11 @@ SIM_INLINE float sim_smoothstep(float from, float to, float value) {
     return share * share * (3 - 2 * share);
 }
 
+/* The unit vector along x, y or z, for 0, 1 or 2. */
+SIM_INLINE vec vec_axis(int axis) {
+    return vec_make((float)(axis == 0), (float)(axis == 1), (float)(axis == 2), 0);
+}
+
 SIM_INLINE vec vec_lower(vec a, vec b) {
     return vec_make(fminf(a.x, b.x), fminf(a.y, b.y), fminf(a.z, b.z), 0);
 }

@@ -100,7 +100,7 @@ SIM_INLINE void body_meet_tank(body_contacts *list, pbf_solid *body) {
     for (int k = 0, count = body_probe_count(body); k < count; k++) {
         vec probe = body_probe(body, k), ball = vec_with(pose_to_world(body->now, probe), probe.w);
         for (int axis = 0; body_probe_is_outer(body, k) && axis < 3; axis++) {
-            vec way = vec_make((float)(axis == 0), (float)(axis == 1), (float)(axis == 2), 0);
+            vec way = vec_axis(axis);
             float side = vec_dot(list->model->size, way);
             body_touch(list, body, NULL, ball,
                        2 * vec_dot(ball, way) < side ? way : vec_with(vec_scale(way, -1), side));

@@ -37,9 +37,7 @@ static solid_params thickened(const grid_job *job, solid_params solid) {
     float turn[4];
     solid_unit_rotation(&solid, turn);
     for (int axis = 0; axis < 3; axis++) {
-        vec way =
-            vec_rotate(vec_make(turn[0], turn[1], turn[2], turn[3]),
-                       vec_make((float)(axis == 0), (float)(axis == 1), (float)(axis == 2), 0));
+        vec way = vec_rotate(vec_make(turn[0], turn[1], turn[2], turn[3]), vec_axis(axis));
         solid.size[axis] = fmax(solid.size[axis], 1.001f * fmaxf(fabsf(way.x) * job->cell[0],
                                                                  fabsf(way.z) * job->cell[1]));
     }
