@@ -129,12 +129,16 @@ void wire_command_free(wire_command *command) {
 
 bool wire_copy_command(const kind_table *kind, const wire_command *command, wire_command *copy) {
     void *arguments = malloc(arguments_size(kind, command));
-    if (!arguments)
+    json_t *id = json_deep_copy(command->id);
+    if (!arguments || (command->id && !id)) {
+        free(arguments);
+        json_decref(id);
         return false;
+    }
     *copy = *command;
+    copy->id = id;
     copy->arguments = memcpy(arguments, command->arguments, arguments_size(kind, command));
     kind_retain(&copy->op->arguments, arguments);
-    json_incref(copy->id);
     return true;
 }
 
@@ -161,7 +165,8 @@ json_t *wire_describe_command(const kind_table *kind, const wire_command *comman
     message = wire_with(message, "op", json_string(command->op->name));
     if (command->at != WIRE_AT_ONCE)
         message = wire_with(message, "at", json_integer(command->at));
-    return command->id ? wire_with(message, "id", json_incref(command->id)) : message;
+    /* A copy: a lane may describe a step whose id the network thread is putting in an error. */
+    return command->id ? wire_with(message, "id", json_deep_copy(command->id)) : message;
 }
 
 json_t *wire_error_message(const failure *why, json_t *id) {

@@ -24,14 +24,6 @@ static void scheduled_destroy(session *self, scheduled *item) {
     free(item);
 }
 
-/* A copy that owns the arguments. The original keeps its id, for the reply. */
-static wire_command take_arguments(wire_command *command) {
-    wire_command taken = *command;
-    json_incref(taken.id);
-    command->arguments = NULL;
-    return taken;
-}
-
 void commands_drop_waiting(session *self, const failure *why) {
     for (scheduled *item; (item = scheduled_of(list_take(&self->scheduled)));)
         scheduled_destroy(self, item);
@@ -81,13 +73,14 @@ static bool can_advance(const session *self, failure *why) {
 
 /* `asked` is answered when the step is done. If it is NULL, a request that nobody waits for is
  * made to stand in. */
-static bool add_step(session *self, wire_command *command, request *asked, failure *why) {
+static bool add_step(session *self, const wire_command *command, request *asked, failure *why) {
     if (!asked) {
         asked = request_create(REQUEST_COMMAND, 0);
-        if (!asked)
+        if (!asked || !wire_copy_command(self->definition.kind, command, &asked->command)) {
+            request_destroy(asked);
             return failure_no_memory(why);
+        }
         asked->notice.session = self;
-        asked->command = take_arguments(command);
     }
     if (!self->steps.count)
         self->last_tick_time = clock_seconds();
@@ -95,11 +88,11 @@ static bool add_step(session *self, wire_command *command, request *asked, failu
     return true;
 }
 
-bool commands_resume_step(session *self, wire_command *command, failure *why) {
+bool commands_resume_step(session *self, const wire_command *command, failure *why) {
     return add_step(self, command, NULL, why);
 }
 
-static bool start_step(session *self, wire_command *command, request *asked, failure *why) {
+static bool start_step(session *self, const wire_command *command, request *asked, failure *why) {
     if (!self->paused)
         return FAIL(why, FAILURE_CONFLICT, "%s is running; pause it before a step", self->name);
     return can_advance(self, why) && add_step(self, command, asked, why);
@@ -124,7 +117,7 @@ static bool shows(session *self, bool ok) {
     return ok;
 }
 
-static bool apply(session *self, sim_context *context, uint64_t client, wire_command *command,
+static bool apply(session *self, sim_context *context, uint64_t client, const wire_command *command,
                   request *asked, failure *why) {
     const void *arguments = command->arguments;
     switch (command->code) {
@@ -152,16 +145,18 @@ static bool apply(session *self, sim_context *context, uint64_t client, wire_com
     }
 }
 
-static bool schedule(session *self, uint64_t client, wire_command *command, failure *why) {
+static bool schedule(session *self, uint64_t client, const wire_command *command, failure *why) {
     if (command->at < self->tick)
         return FAIL(why, FAILURE_INVALID,
                     "at is %" PRId64 ", which is past; the session is at tick %" PRId64,
                     command->at, (int64_t)self->tick);
     scheduled *item = malloc(sizeof *item);
-    if (!item)
+    wire_command copy;
+    if (!item || !wire_copy_command(self->definition.kind, command, &copy)) {
+        free(item);
         return failure_no_memory(why);
-    *item = (scheduled){.client = client, .numbers = numbers_in(command)};
-    item->command = take_arguments(command);
+    }
+    *item = (scheduled){.client = client, .command = copy, .numbers = numbers_in(command)};
     self->waiting_numbers += item->numbers;
     list_link *before = self->scheduled.last;
     while (before && scheduled_of(before)->command.at > command->at)
@@ -201,8 +196,8 @@ static bool acts_now(const session *self, const wire_command *command) {
     return command->at == WIRE_AT_ONCE || command->at == self->tick;
 }
 
-bool commands_replay(session *self, sim_context *context, uint64_t client, wire_command *command,
-                     failure *why) {
+bool commands_replay(session *self, sim_context *context, uint64_t client,
+                     const wire_command *command, failure *why) {
     if (command->code <= OP_LAST_OF_THE_CONNECTION)
         return FAIL(why, FAILURE_INVALID, "%s is no command for a session", command->op->name);
     return acts_now(self, command) ? apply(self, context, client, command, NULL, why)
@@ -257,7 +252,7 @@ void commands_take(session *self, sim_context *context, request *asked) {
         hold(self, asked);
         return;
     }
-    wire_command *command = &asked->command;
+    const wire_command *command = &asked->command;
     /* A step with `at` is answered at once like any other, even if its tick is this one. */
     bool answered_later = command->code == OP_STEP && command->at == WIRE_AT_ONCE;
     request *record = NULL;

@@ -27,11 +27,11 @@ void commands_release_held(session *self);
 void commands_drop_waiting(session *self, const failure *why);
 
 /* Applies or schedules a command that was accepted before. */
-bool commands_replay(session *self, sim_context *context, uint64_t client, wire_command *command,
-                     failure *why);
+bool commands_replay(session *self, sim_context *context, uint64_t client,
+                     const wire_command *command, failure *why);
 
-/* Takes the arguments of a step that nobody waits for. */
-bool commands_resume_step(session *self, wire_command *command, failure *why);
+/* Goes on with a step that nobody waits for. */
+bool commands_resume_step(session *self, const wire_command *command, failure *why);
 
 /* For a restored session, which has none of the original's websockets: see SIM_ABSENT_OWNER. */
 void commands_adopt_websockets(session *self);

@@ -82,6 +82,17 @@ def test_a_scheduled_command_that_fails_is_an_event(session):
     assert "nobody" in event["message"]
 
 
+def test_a_reply_and_the_command_that_waits_each_have_their_own_id(session):
+    """The client is silent while they wait, so no lock hides a shared id from ThreadSanitizer."""
+    client, ids = session.connect(), [7, "text", {"any": [1.5, None]}]
+    client.send("step", ticks=60, id="step")
+    for k, given in enumerate(ids):
+        client.send("pointer", name="p", position=[9, 9, 9], radius=0.1, at=50, id=given)
+        client.send("remove", name="nobody", at=51 + k, id=given)
+    assert [client.answer()["id"] for _ in range(7)] == [i for i in ids for _ in range(2)] + ["step"]
+    assert [client.next("event")["id"] for _ in ids] == ids
+
+
 def test_thousands_may_wait_up_to_a_limit_and_cancel_drops_them(server, session):
     client, limit = session.connect(), server.ok("GET", "/v1/info")["limits"]["waiting_commands"]
     for _ in range(limit // 512):
