@@ -69,6 +69,8 @@ static bool is_unset(const kind_key *key, const void *values) {
     const void *value = (const char *)values + key->offset;
     if (key->type == KEY_REAL || key->type == KEY_VECTOR)
         return *(const double *)value < key->least || *(const double *)value > key->most;
+    if (key->type == KEY_INTEGER)
+        return *(const int64_t *)value < (int64_t)key->least;
     if (key->type == KEY_COLOR || key->type == KEY_CHOICE)
         return *(const int64_t *)value < 0;
     if (key->type == KEY_NUMBERS)

@@ -14,5 +14,6 @@ python_tests += {
   'service/test_access.py': [],
   'service/test_limits.py': [],
   'service/test_snapshots.py': [],
+  'service/test_accepted.py': [],
   'service/test_state_folder.py': 'threaded',
 }

@@ -1,0 +1,85 @@
+"""Whatever the server accepts, it can store and read again. The messages are made from /v1/info, so
+a new kind, op or key is covered as soon as it is in a table."""
+import os
+import random
+import signal
+
+import pytest
+from harness import SMALL, Server, Session
+
+SEEDS = range(int(os.environ.get("TEST_SEEDS", 2)))
+SMALLEST = {"pbf": SMALL, "pool": {"grid": [12, 8]}, "smear": {"grid": [12, 8]}, "strands": {"guides": 8}}
+OF_THE_CONNECTION = {"subscribe", "ack", "ping"}
+# These would drop what waits, or let ticks pass that the test does not count.
+DISRUPTIVE = {"resume", "step", "cancel"}
+TETRAHEDRON = {"vertices": [0, 0, 0, 0.1, 0, 0, 0, 0.1, 0, 0, 0, 0.1],
+               "triangles": [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]}
+
+
+def any_number(chance, key):
+    whole = key["type"] == "integer" or key.get("whole")
+    usual = chance.randint(2, 6) if whole else chance.uniform(0.01, 0.15)
+    number = chance.choice([key["min"], key["max"], *[usual] * 6])
+    return min(max(number, key["min"]), key["max"])
+
+
+def any_value(chance, name, key, params):
+    live = {name: key for name, key in params.items() if key["live"]}
+    return {
+        "number": lambda: any_number(chance, key),
+        "integer": lambda: any_number(chance, key),
+        "vector": lambda: [any_number(chance, key) for _ in range(key["length"])],
+        "boolean": lambda: chance.random() < 0.5,
+        "color": lambda: f"#{chance.getrandbits(24):06x}",
+        "choice": lambda: chance.choice(key["choices"]),
+        "name": lambda: chance.choice("aé"),
+        "numbers": lambda: TETRAHEDRON.get(name, TETRAHEDRON["vertices"]),
+        "list": lambda: [any_map(chance, key["item"], params) for _ in range(chance.randrange(3))],
+        "params": lambda: any_map(chance, live, params, 0.2),
+    }[key["type"]]()
+
+
+def any_map(chance, keys, params, share=0.6):
+    return {name: any_value(chance, name, key, params)
+            for name, key in keys.items() if key["required"] or chance.random() < share}
+
+
+def any_session(server, chance, name, kind, table):
+    while True:
+        params = SMALLEST.get(kind, {}) | any_map(chance, table["params"], table["params"], 0.2)
+        session = Session(server, name)
+        if server.http("PUT", session.path, {"kind": kind, "params": params, "paused": True})[0] == 201:
+            return session
+
+
+def send_some(session, chance, table):
+    """Returns the ops that were accepted."""
+    accepted = set()
+    for op in sorted(set(table["ops"]) - OF_THE_CONNECTION - DISRUPTIVE, key=lambda op: op != "reset"):
+        for when in {}, {}, {"at": session.info()["tick"] + 1}, {"at": 1000}:
+            arguments = any_map(chance, table["ops"][op]["arguments"], table["params"])
+            status, answer = session.attempt(op, **arguments, **(when if op != "reset" else {}))
+            assert status < 500, answer
+            accepted |= {op} if status == 200 else set()
+    return accepted
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_it_survives_a_snapshot_and_a_kill(tmp_path, seed):
+    chance, stored = random.Random(seed), {}
+    flags = "--state-dir", tmp_path, "--threads", 1, "--max-particles", 600, "--max-cells", 600
+    with Server(*flags) as server:
+        for kind, table in server.ok("GET", "/v1/info")["kinds"].items():
+            accepted = set()
+            for name in (f"{kind}{k}" for k in range(3)):
+                session = any_session(server, chance, name, kind, table)
+                accepted |= send_some(session, chance, table)
+                session.attempt("step", ticks=2)
+                stored[name] = session.snapshot()
+                copy = server.restore("copy", stored[name])
+                assert copy.snapshot() == stored[name] and copy.info()["params"] == session.info()["params"]
+                server.ok("DELETE", copy.path)
+            assert accepted == set(table["ops"]) - OF_THE_CONNECTION - DISRUPTIVE
+        server.stop(signal.SIGKILL)
+    with Server(*flags) as server:
+        assert {name: Session(server, name).snapshot() for name in server.names()} == stored, server.log()
