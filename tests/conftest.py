@@ -1,3 +1,4 @@
+import socket
 import subprocess
 
 import pytest
@@ -15,6 +16,15 @@ def server():
 def session(server):
     """A small paused dam break named `a`."""
     return server.create()
+
+
+@pytest.fixture
+def address():
+    """One that a server may listen on, stop and listen on again: no other test is given it meanwhile."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{holder.getsockname()[1]}"
 
 
 @pytest.fixture(scope="module")

@@ -238,6 +238,12 @@ class Client:
     def send(self, op, **arguments):
         self.socket.send_binary(msgpack.packb({"op": op, **arguments}))
 
+    def send_together(self, commands):
+        """In one write, so that they arrive ahead of whatever the first of them starts."""
+        frames = [websocket.ABNF.create_frame(msgpack.packb(command), websocket.ABNF.OPCODE_BINARY)
+                  for command in commands]
+        self.socket.sock.sendall(b"".join(frame.format() for frame in frames))
+
     def answer(self):
         return self.next("reply", "error")
 

@@ -59,6 +59,10 @@ class Tab:
     def await_text(self, selector, part):
         wait_until(lambda: any(part in text for text in self.texts(selector)))
 
+    def await_notice(self, part):
+        """Also one that has come and gone: a hidden notice keeps its text."""
+        wait_until(lambda: part in self.run("return document.getElementById('notice').textContent"))
+
     def find(self, selector):
         wait_until(lambda: self.texts(selector))
         return self.use().find_element("css selector", selector)

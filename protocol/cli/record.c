@@ -82,8 +82,6 @@ static bool begin_file(recorder *self, const recording_frame *first, failure *wh
         return fail_to_write(self, why);
     self->first = self->last = *first;
     self->deadline = clock_seconds() + self->most_seconds;
-    fprintf(stderr, "recording %s from tick %lld\n", decant_session_name(self->call->client),
-            (long long)first->tick);
     return true;
 }
 
@@ -106,6 +104,9 @@ static bool take_frame(recorder *self, const decant_message *message, failure *w
     /* Flushed, so that even a recorder that is killed leaves every frame that it had. */
     if (!recording_write_frame(&self->writer, &frame, message->data) || fflush(self->file) != 0)
         return fail_to_write(self, why);
+    if (self->writer.frame_count == 1)
+        fprintf(stderr, "recording %s from tick %lld\n", decant_session_name(self->call->client),
+                (long long)frame.tick);
     cli_progress("frame %llu, tick %lld, %.1f MB", (unsigned long long)self->writer.frame_count,
                  (long long)frame.tick, (double)self->writer.size * 1e-6);
     return true;

@@ -79,13 +79,13 @@ def test_two_fingers_beside_the_liquid_zoom(server, visit):
     assert len(pointers(glass)) == 0
 
 
-def test_it_says_why_it_is_reconnecting_and_then_does(visit):
-    with Server() as server:
+def test_it_says_why_it_is_reconnecting_and_then_does(visit, address):
+    with Server(listen=address) as server:
         server.create()
         tab = visit(server, EMBEDDED)
         before = tab.drawn()
     tab.await_text("#status", "cannot be reached")
-    with Server(listen=server.address) as again:
+    with Server(listen=address) as again:
         tab.await_text("#status", 'no session named "a"')
         glass = again.create_glass()
         assert abs(tab.drawn() - before).mean() > 20 and glass.info()["viewers"] == 1

@@ -57,7 +57,7 @@ def test_sessions_are_made_listed_and_chosen(server, visit):
     tab.await_text("#status", "no sessions yet")
     tab.find("#preset").send_keys("cocktail")
     tab.type("#name", "<b>glass\n")
-    tab.await_text("#notice", '"<b>glass"')
+    tab.await_notice('"<b>glass"')
     tab.type("#name", "glass\n")
     tab.drawn()
     glass, tank = Session(server, "glass"), server.create("tank")
@@ -204,5 +204,5 @@ def test_another_site_frames_it_over_a_picture_with_no_controls(server, other_si
 
 def test_a_background_without_cors_is_explained(server, session, other_site, visit):
     tab = visit(server, f"?session=a&embed&background=http://{other_site.address}/own.png")
-    tab.await_text("#notice", "CORS")
+    tab.await_notice("CORS")
     assert tab.drawn().std() > 15

@@ -21,7 +21,7 @@ def test_plain_viewers_are_counted_and_timed(server):
     assert 20 < report["frames"] <= 20 * (session.info()["tick"] + 1) and report["bytes"] > report["frames"]
     for timing in report["connect_ms"], report["latency_ms"], report["command_ms"]:
         assert 0 < timing["p50"] <= timing["p99"] <= timing["max"] < 3000
-    assert "tick to decoded" in run("decant", "load", session.url, "--seconds", 0.2).stdout
+    assert "tick to decoded" in run("decant", "load", session.url, "--seconds", 3).stdout
 
 
 def test_a_server_that_stalls_cannot_hide_it(server):
@@ -71,7 +71,7 @@ def test_a_script_can_neither_outlast_the_run_nor_spoil_its_report(server, tmp_p
 def test_thresholds_set_the_status_and_errors_are_told_apart(server):
     url = server.create_glass(paused=False).url
     assert not load(url, "--seconds", 1, "--max-p99", 0.0001, status=1)["passed"]
-    report = load(url, "--seconds", 1, "--send", '{"op": "levitate"}', "--max-errors", 0, status=1)
+    report = load(url, "--seconds", 4, "--send", '{"op": "levitate"}', "--max-errors", 0, status=1)
     assert report["errors"] == report["errors_by_kind"]["invalid"]["count"] > 0
     assert load(url + "x", "--clients", 3, status=1)["errors_by_kind"]["not_found"]["count"] == 3
     assert "--clients" in run("decant", "load", url, "--clients", 0, status=2).stderr
@@ -89,8 +89,8 @@ def test_scripts_spread_over_servers_and_clean_up_on_ctrl_c(server):
 
 def test_the_capacity_is_the_last_load_that_held():
     with Server("--max-sessions", 5) as server:
-        report = load(GUEST, "cocktail", "--find-capacity", "--seconds", 1, "--warm-up", 0, "--max-p99", 1e6,
-                      "--max-missed", 100, "--min-speed", 0, DECANT_SERVER=server.address)
+        report = load(GUEST, "cocktail", "--find-capacity", "--clients", 4, "--seconds", 3, "--warm-up", 0,
+                      "--max-p99", 1e6, "--max-missed", 100, "--min-speed", 0, DECANT_SERVER=server.address)
         assert report["capacity"] == report["clients"] == 5 and "--max-errors" in report["limited_by"]
         assert server.names() == []
 

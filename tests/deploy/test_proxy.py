@@ -2,7 +2,6 @@
 import json
 import shutil
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -13,11 +12,9 @@ TOKEN = "admin-0123456789abcdef"
 
 
 class Proxy(Server):
-    def __init__(self, folder, boxes):
+    def __init__(self, folder, address, boxes):
         self.folder, self.token, self.tls, self.host = folder, boxes[0].token, None, "127.0.0.1"
-        with socket.create_server((self.host, 0)) as free:
-            self.port = free.getsockname()[1]
-        self.address = f"{self.host}:{self.port}"
+        self.address, self.port = address, int(address.split(":")[1])
         shutil.copytree(Path(__file__).parents[2] / "deploy/nginx", folder)
         for file, usual, ours in [("listen.conf", 7450, self), ("servers.conf", 7451, boxes[0]),
                                   ("servers.conf", 7452, boxes[1])]:
@@ -31,15 +28,23 @@ class Proxy(Server):
 
     def route(self, name, box):
         (self.folder / "moved.map").write_text(f"~^{name}$ box-{box};\n")
+        old = wait_until(self.workers)
         self.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: not old & self.workers())
+
+    def workers(self):
+        """Those that take new connections."""
+        rows = subprocess.run(["ps", "-o", "pid=,args=", "--ppid", str(self.process.pid)], text=True,
+                              capture_output=True).stdout.splitlines()
+        return {row.split()[0] for row in rows if row.rstrip().endswith("worker process")}
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(tmp_path, address):
     (tmp_path / "tokens").write_text(f"admin {TOKEN}\n")
     flags = "--tokens", tmp_path / "tokens"
     with Server(*flags, token=TOKEN) as first, Server(*flags, token=TOKEN) as second:
-        with Proxy(tmp_path / "nginx", [first, second]) as proxy:
+        with Proxy(tmp_path / "nginx", address, [first, second]) as proxy:
             yield proxy, [first, second]
 
 
@@ -74,7 +79,7 @@ def test_a_session_moves_between_servers(site, tmp_path):
     run("decant", "restore",
         Session(boxes[new], "lobby").url, tmp_path / "lobby.snapshot", DECANT_TOKEN=TOKEN)
     proxy.route("lobby", new)
-    wait_until(lambda: session.info()["viewers"] == 0)
+    assert session.info()["viewers"] == 0
     boxes[1 - new].ok("DELETE", session.path)
     assert viewer.next("close") and session.fields() == before and session.watch().frames(1)[0]["tick"] == 10
 

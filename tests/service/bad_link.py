@@ -66,13 +66,14 @@ class Viewer:
         self.client.send("subscribe", window=24)
         self.rate, self.frames = 60, []
 
-    def take(self):
+    def take(self, acks=True):
         message = self.client.next("frame", "rate")
         if message["type"] == "rate":
             self.rate = message["rate"]
-        else:
+            return
+        self.frames.append(message | {"lag": time.time() - message["time"] / 1e6, "rate": self.rate})
+        if acks:
             self.client.send("ack", seq=message["seq"])
-            self.frames.append(message | {"lag": time.time() - message["time"] / 1e6})
 
     def watch(self, seconds):
         """The frames of that time."""

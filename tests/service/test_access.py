@@ -96,7 +96,7 @@ def test_a_guest_has_one_session_for_a_time(guarded, tokens):
         assert refusal(own, token=forged) == refusal(other, token=forged) == 401
     assert guarded.http("POST", own.path + "/tokens", {"role": "admin"})[0] == 400
 
-    brief = guarded.ok("POST", own.path + "/tokens", {"role": "view", "seconds": 2})["token"]
+    brief = guarded.ok("POST", own.path + "/tokens", {"role": "view", "seconds": 4})["token"]
     assert own.connect(token=brief).next("close")["reason"] == "the token has expired"
     assert refusal(own, token=brief) == 401
     guarded.ok("DELETE", own.path)

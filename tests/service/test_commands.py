@@ -3,7 +3,6 @@ import math
 
 import msgpack
 import numpy as np
-import websocket
 from harness import wait_until
 
 FOREVER = 10_000_000
@@ -85,10 +84,10 @@ def test_a_scheduled_command_that_fails_is_an_event(session):
 def test_a_reply_and_the_command_that_waits_each_have_their_own_id(session):
     """The client is silent while they wait, so no lock hides a shared id from ThreadSanitizer."""
     client, ids = session.connect(), [7, "text", {"any": [1.5, None]}]
-    client.send("step", ticks=60, id="step")
-    for k, given in enumerate(ids):
-        client.send("pointer", name="p", position=[9, 9, 9], radius=0.1, at=50, id=given)
-        client.send("remove", name="nobody", at=51 + k, id=given)
+    waiting = [{"op": "pointer", "name": "p", "position": [9, 9, 9], "radius": 0.1, "at": 50},
+               {"op": "remove", "name": "nobody", "at": 51}]
+    client.send_together([command | {"id": given} for given in ids for command in waiting] +
+                         [{"op": "step", "ticks": 60, "id": "step"}])
     assert [client.answer()["id"] for _ in range(7)] == [i for i in ids for _ in range(2)] + ["step"]
     assert [client.next("event")["id"] for _ in ids] == ids
 
@@ -118,22 +117,21 @@ def test_all_that_waited_for_a_step_is_served_before_the_next_tick(server):
     client = server.create(spacing=0.025, substeps=16, iterations=6).connect()
     commands = [{"op": "step", "ticks": 40}, {"op": "step", "ticks": 3}]
     commands += [{"op": "cancel", "at": 9000 - k} for k in range(3000)] + [{"op": "pause", "at": 40}]
-    frames = [websocket.ABNF.create_frame(msgpack.packb(c), websocket.ABNF.OPCODE_BINARY) for c in commands]
-    client.socket.sock.sendall(b"".join(frame.format() for frame in frames))
+    client.send_together(commands)
     assert all(client.answer()["type"] == "reply" for _ in commands)
 
 
 def test_a_long_step_lets_others_in_and_can_be_ended(server, session):
     client = session.connect()
-    for end, code in [(lambda: client.send("cancel"), "conflict"),
-                      (lambda: session.send("reset"), "conflict")]:
+    for end in lambda: client.send("cancel"), lambda: session.send("reset"):
         start = session.info()["tick"]
         client.send("step", ticks=FOREVER, id="long")
         wait_until(lambda: session.info()["tick"] > start)
         assert session.field().any() and session.watch().next("frame")["key"]
         end()
         error = client.next("error")
-        assert (error["id"], error["code"]) == ("long", code)
+        assert (error["id"], error["code"]) == ("long", "conflict")
+    client.next("reply")  # to the cancel
     client.send("step", ticks=FOREVER, id="last")
     client.call("ping")
     server.ok("DELETE", session.path)

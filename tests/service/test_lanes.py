@@ -13,7 +13,7 @@ ENDLESS = {"spacing": 0.004, "substeps": 64, "iterations": 64}
 
 def test_a_session_that_grows_heavy_leaves_real_time_and_comes_back(server):
     light = server.create("light", paused=False, **TINY)
-    other = server.create("other", paused=False, **TINY | {"spacing": 0.06})
+    other = server.create("other", paused=False, **TINY | {"spacing": 0.04})
     wait_until(lambda: other.info()["lane"] == "real-time")
     other.send("set", params={"substeps": 64, "iterations": 64})
     wait_until(lambda: 0 < other.info()["real_time_factor"] < 0.9)

@@ -75,7 +75,7 @@ def test_commands_a_second_and_waiting_ones():
 @pytest.mark.parametrize("start", [b"", b"GET /v1/info HTTP/1.1\r\nX-Slow: ",
                                    b"PUT /v1/sessions/a HTTP/1.1\r\nContent-Length: 9000\r\n\r\n"])
 def test_a_request_that_trickles_is_cut_off(start):
-    with Server("--request-seconds", 1) as server, socket.socket() as slow:
+    with Server("--request-seconds", 3) as server, socket.socket() as slow:
         slow.connect((server.host, server.port))
         listener = server.create_glass("b").connect()
         slow.sendall(start)
@@ -105,9 +105,9 @@ def test_a_failed_allocation_fails_its_request_alone(server):
 
 
 def test_a_session_expires_without_clients(server):
-    attended = server.define("attended", preset="cocktail", expire=1.5)
+    attended = server.define("attended", preset="cocktail", expire=4)
     client = attended.connect()
-    server.define("left", preset="cocktail", expire=2)
+    server.define("left", preset="cocktail", expire=4.5)
     assert server.http("PUT", attended.path, {"preset": "cocktail", "paused": True})[0] == 409
     assert server.http("PUT", "/v1/sessions/b", {"preset": "cocktail", "expire": -1})[0] == 400
     wait_until(lambda: server.names() == ["attended"])

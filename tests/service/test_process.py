@@ -1,4 +1,5 @@
 """decantd as a process: flags, addresses, signals."""
+import os
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -39,15 +40,16 @@ def test_a_taken_port_exits_1_and_says_so(server):
     assert server.address in done.stderr and "in use" in done.stderr and not done.stdout
 
 
-def listening_on(port):
+def listening_on(pid):
+    own = {os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir()}
     tables = [path for path in map(Path, ["/proc/net/tcp", "/proc/net/tcp6"]) if path.exists()]
     rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
-    return [row[1].split(":")[0] for row in rows if row[3] == "0A" and row[1].endswith(f":{port:04X}")]
+    return [row[1] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own]
 
 
 def test_it_binds_only_the_address_given():
     with Server(listen="127.0.0.2:0") as server:
-        assert listening_on(server.port) == ["0200007F"] and server.names() == []
+        assert listening_on(server.process.pid) == [f"0200007F:{server.port:04X}"] and server.names() == []
 
 
 def test_it_can_listen_on_ipv6():

@@ -1,5 +1,7 @@
 """Viewers that differ: rates, slow links and stalls."""
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from bad_link import BadLink, Viewer, rocked_tank
@@ -46,9 +48,13 @@ def test_a_viewer_on_a_capped_link_falls_to_stills_keeps_up_and_climbs_back(serv
     viewer = Viewer(link, session)
     link.bytes_a_second = sum(len(frame["data"]) for frame in viewer.watch(1.5)) / 1.5 / 3
     wait_until(lambda: viewer.take() or viewer.rate == 0)
-    stills = viewer.watch(3)[1:]
-    # The link's queue never holds more than the one still, so the lag cannot grow.
-    assert all(frame["key"] for frame in stills) and min(np.diff([frame["tick"] for frame in stills])) > 4
+    # A still waits up to a second for the last one's ack, so the link's queue and the lag cannot grow.
+    first = len(viewer.frames)
+    wait_until(lambda: viewer.take(acks=False) or viewer.frames[first:])
+    wait_until(lambda: viewer.take() or viewer.frames[first + 1:])
+    assert time.time() >= viewer.frames[first]["time"] / 1e6 + 1 and viewer.frames[first]["rate"] == 0
+    viewer.watch(2)
+    assert all(frame["key"] for frame in viewer.frames if frame["rate"] == 0)
     link.bytes_a_second = float("inf")
     wait_until(lambda: viewer.watch(0.2) and viewer.rate == 60)
     assert len(decode(viewer.frames)) == len(viewer.frames)
@@ -71,8 +77,12 @@ def test_a_reply_overtakes_the_frames_that_wait_and_a_cut_frame_is_finished(serv
     wait_until(lambda: session.info()["tick"] > 15)
     viewer.call("ping")
     assert len(viewer.waiting) < 8
-    server.ok("DELETE", session.path)
-    assert viewer.next("close")["code"] == 1000
+    # The reply to a DELETE waits for the tick, and the time for closing does not.
+    with ThreadPoolExecutor() as beside:
+        deletion = beside.submit(server.ok, "DELETE", session.path)
+        wait_until(lambda: not server.names())
+        assert viewer.next("close")["code"] == 1000
+        deletion.result()
     frames = [message for message in viewer.waiting if message["type"] == "frame"]
     assert max(len(frame["data"])
                for frame in frames) > 65536 and len(decode(frames, "height")) == len(frames)

@@ -164,7 +164,7 @@ def test_damage_is_set_aside_and_the_rest_start(start, files):
 
 @pytest.mark.parametrize("how, deaths", [(signal.SIGSEGV, 1), (signal.SIGKILL, 3)])
 def test_a_replay_that_kills_the_server_is_given_up(start, files, tmp_path, how, deaths):
-    with start() as server:
+    with start("--snapshot-seconds", 10_000) as server:
         server.create("long", spacing=0.025, substeps=8).step(100)
         server.create_glass("other").step(2)
         server.stop(signal.SIGKILL)

@@ -75,7 +75,7 @@ def test_a_viewer_after_a_time_without_any_sees_the_present(session):
 
 def test_viewers_may_come_and_go_while_it_runs(server):
     session = server.create(paused=False)
-    steady = session.watch()
+    steady = session.watch(steady=True)
     for _ in range(15):
         visitor = session.watch()
         assert len(decode(visitor.frames(2))) == 2

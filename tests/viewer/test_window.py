@@ -81,13 +81,13 @@ def test_the_camera_the_passes_and_the_text_change_only_the_picture(display, ses
         assert session.info()["tick"] == 0
 
 
-def test_it_says_that_it_is_reconnecting_and_then_does(display):
-    with Server() as server, window(display, server.create(), "--no-overlay") as view:
+def test_it_says_that_it_is_reconnecting_and_then_does(display, address):
+    with Server(listen=address) as server, window(display, server.create(), "--no-overlay") as view:
         before = view.settled()
         assert server.stop() == 0
         view.await_title("a - Decant (reconnecting)")
         view.await_change(before, 0.08)
-        with Server(listen=server.address) as again:
+        with Server(listen=address) as again:
             session = again.create()
             view.await_title("a - Decant")
             assert session.info()["viewers"] == 1
