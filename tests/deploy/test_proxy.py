@@ -71,6 +71,25 @@ def test_a_server_that_is_down_keeps_its_names(site):
     assert other.names() == []
 
 
+@pytest.mark.parametrize("down", [0, 1])
+def test_the_page_and_the_list_come_from_the_first_server_that_is_up(site, down):
+    proxy, boxes = site
+    for k in range(24):
+        proxy.create_glass(f"glass{k}")
+    assert [proxy.names() for _ in range(4)] == [boxes[0].names()] * 4
+    assert boxes[down].stop() == 0
+    assert {proxy.http("GET", path)[0] for path in ["/", "/web/main.js", "/v1/info", "/readyz"] * 2} == {200}
+    assert proxy.names() == boxes[1 - down].names()
+
+
+def test_a_guest_is_known_on_every_route(site):
+    proxy, _ = site
+    for session in (proxy.create_glass(f"glass{k}") for k in range(24)):
+        guest = proxy.ok("POST", session.path + "/tokens", {})["token"]
+        paths = ["/v1/info", "/v1/info", "/v1/sessions", session.path]
+        assert [proxy.http("GET", path, token=guest)[0] for path in paths] == [200, 200, 403, 200]
+
+
 def test_a_session_moves_between_servers(site, tmp_path):
     proxy, boxes = site
     session = proxy.define("lobby", preset="bath", params={"rain": 100}).step(10)
