@@ -1,10 +1,12 @@
 /* decantd: reads the flags, chooses a back end, and serves. */
 #include "base/flags.h"
+#include "cgroup.h"
 #include "log.h"
 #include "net/loop.h"
 #include "options.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +19,14 @@ static const double HOST_MEMORY_SHARE = 0.5, DEVICE_MEMORY_SHARE = 0.8;
 /* Beyond the connections: for those that are being refused, the state folder and the GPU. */
 enum { SPARE_FILES = 128 };
 
-static bool choose_backend(const char *wanted, service_def *def, sim_device *device, failure *why) {
+static double host_memory(void) {
     uint64_t ram = uv_get_total_memory(), allowed = uv_get_constrained_memory();
-    double memory = HOST_MEMORY_SHARE * (double)(allowed && allowed < ram ? allowed : ram);
+    return fmin((double)(allowed && allowed < ram ? allowed : ram),
+                (double)cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup"));
+}
+
+static bool choose_backend(const char *wanted, service_def *def, sim_device *device, failure *why) {
+    double memory = HOST_MEMORY_SHARE * host_memory();
     if (strcmp(wanted, "cpu") != 0) {
         sim_context_def cuda = def->backend;
         cuda.path = SIM_CUDA;

@@ -11,7 +11,7 @@ xxhash = dependency('libxxhash', include_type: 'system')
 
 # Neither library names a back end, so the tests can link them to CUDA on the host.
 sessions_lib = static_library('sessions',
-  'bounds.c', 'log.c', 'metrics.c',
+  'bounds.c', 'cgroup.c', 'log.c', 'metrics.c',
   'session/budget.c', 'session/commands.c', 'session/demo.c', 'session/publish.c',
   'session/registry.c', 'session/request.c',
   'session/scheduler.c', 'session/session.c', 'session/stream.c', 'session/turn.c',

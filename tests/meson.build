@@ -33,6 +33,7 @@ foreach name, how : {
   'pbf_physics': {'needs': [scenes_dep, sim_dep]},
   'spring': {'needs': [scenes_dep, sim_dep]},
   'heightmaps': {'needs': [scenes_dep, sim_dep]},
+  'cgroup': {'needs': sessions_dep},
   'pace': {'needs': [service_dep, sim_dep]},
   'threads': {'needs': [scenes_dep, sim_dep], 'suite': 'threaded'},
   'sessions': {'needs': [scenes_dep, sessions_dep, sim_dep], 'suite': 'threaded', 'link': counted},
