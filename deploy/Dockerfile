@@ -14,7 +14,7 @@ RUN --mount=from=build,source=/source/build-package,target=/packages \
     useradd --uid 7450 --user-group --no-create-home decant && \
     install -d -o decant -g decant -m 700 /var/lib/decant && \
     apt-get update && \
-    apt-get install -y --no-install-recommends /packages/decant_*.deb && \
+    apt-get install -y --no-install-recommends /packages/decant_*.deb curl && \
     rm -rf /var/lib/apt/lists
 ENV NVIDIA_DRIVER_CAPABILITIES=compute \
     DECANT_LISTEN=0.0.0.0:7450 \
@@ -22,5 +22,6 @@ ENV NVIDIA_DRIVER_CAPABILITIES=compute \
 USER 7450:7450
 VOLUME /var/lib/decant
 EXPOSE 7450
-HEALTHCHECK --start-period=5m CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/7450 && printf 'GET /readyz HTTP/1.0\\r\\n\\r\\n' >&3 && head -n 1 <&3 | grep -q 200"]
+COPY deploy/health-check /usr/local/bin/
+HEALTHCHECK --start-period=5m CMD ["health-check"]
 ENTRYPOINT ["decantd"]

@@ -1,4 +1,4 @@
-# Write deploy/tokens first, readable by user 7450; then: docker compose -f deploy/compose.yaml up -d
+# It needs deploy/secret/tokens, readable by user 7450. docs/operations.md has the commands.
 name: decant
 services:
   decant:
@@ -12,9 +12,9 @@ services:
     ports: ["127.0.0.1:7450:7450"]
     environment:
       DECANT_BACKEND: cuda
-      DECANT_TOKENS: /run/secrets/tokens
-    secrets: [tokens]
-    volumes: ["state:/var/lib/decant"]
+      DECANT_TOKENS: /etc/decant/secret/tokens
+    # A folder, since a mounted file stays the old one when an editor replaces it.
+    volumes: ["state:/var/lib/decant", "./secret:/etc/decant/secret:ro"]
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
@@ -25,8 +25,5 @@ services:
         reservations:
           devices:
             - {driver: nvidia, count: 1, capabilities: [gpu]}
-secrets:
-  tokens:
-    file: ./tokens
 volumes:
   state:
