@@ -1,12 +1,16 @@
 """decant-view's real window under Xvfb."""
 import contextlib
 import subprocess
+import time
 
 import numpy as np
 from harness import BUILD, PATIENCE, environment, wait_until
 from PIL import ImageGrab
 
 WIDTH, HEIGHT = 400, 300
+
+# Within this, a picture that has stopped is drawn again at full detail.
+POLISH_SECONDS = 1.3
 
 # Weightless, so that it is perfectly still until something touches it.
 STILL = {"gravity": [0, 0, 0], "cohesion": 0, "vorticity": 0, "size": [0.6, 0.5, 0.4],
@@ -37,15 +41,17 @@ class Window:
         box = (self.left, 0, self.left + WIDTH, HEIGHT)
         return np.asarray(ImageGrab.grab(box, xdisplay=self.display)).astype(int)
 
-    def settled(self):
+    def settled(self, seconds=POLISH_SECONDS):
         """The picture, once something is drawn and it has stopped changing."""
-        seen = []
+        last, times = None, []
 
         def same_for_long():
-            seen.append(self.picture())
-            return len(seen) > 12 and seen[-1].any() and all((s == seen[-1]).all() for s in seen[-12:])
+            nonlocal last, times
+            before, last = last, self.picture()
+            times = (times if np.array_equal(before, last) else []) + [time.monotonic()]
+            return last.any() and len(times) > 12 and times[-1] - times[0] > seconds
         wait_until(same_for_long)
-        return seen[-1]
+        return last
 
     def await_change(self, before, share):
         wait_until(lambda: (abs(self.picture() - before).max(axis=2) > 20).mean() > share)

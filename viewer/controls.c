@@ -128,8 +128,9 @@ static void tilt(controls *self, float right, float away) {
     if (!gravity.rows)
         return;
     vec3s now = shot_vector(gravity, 0);
+    float fall = fmaxf(-now.y, 1e-9f); /* or an axis with no pull would seem to lean 180 degrees */
     if (clock_seconds() > self->tilt_time + TILT_MEMORY_SECONDS)
-        self->tilt = (vec2s){{glm_deg(atan2f(now.x, -now.y)), glm_deg(atan2f(now.z, -now.y))}};
+        self->tilt = (vec2s){{glm_deg(atan2f(now.x, fall)), glm_deg(atan2f(now.z, fall))}};
     self->tilt_time = clock_seconds();
     /* Along the tank's axis that is nearest to the way asked for. */
     float yaw = glm_rad(90 * roundf(self->paint->orbit.yaw / 90));
@@ -206,9 +207,9 @@ bool controls_key(controls *self, int key) {
         return true;
     if (key >= GLFW_KEY_1 && key <= GLFW_KEY_9)
         choose_pass(self, key - GLFW_KEY_1);
-    else if (key == GLFW_KEY_EQUAL || key == GLFW_KEY_KP_ADD)
+    else if (key == GLFW_KEY_EQUAL)
         controls_scroll(self, 1);
-    else if (key == GLFW_KEY_MINUS || key == GLFW_KEY_KP_SUBTRACT)
+    else if (key == GLFW_KEY_MINUS)
         controls_scroll(self, -1);
     else if (key == GLFW_KEY_C)
         self->paint->orbit = self->home;

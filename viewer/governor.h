@@ -9,6 +9,9 @@ typedef struct {
     float liquid;  /* the liquid passes', as a share of the picture's */
 } resolution;
 
+/* A picture that has stood this long is drawn once more, at full detail. */
+#define GOVERNOR_POLISH_SECONDS 1.0
+
 typedef struct {
     size_t level;
     double seconds, frames, quickest; /* since the last decision */

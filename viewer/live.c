@@ -11,7 +11,11 @@
 /* Enough for a round trip of 0.4 s. The acks let the server see a queue long before this fills. */
 enum { WINDOW_FRAMES = 24 };
 
-static const double FIRST_RETRY = 0.25, LAST_RETRY = 2, PING_EVERY = 1, SILENCE_LIMIT = 6;
+static const double FIRST_RETRY = 0.25, LAST_RETRY = 2, PING_EVERY = 1;
+
+/* A browser shows no part of a message, so a large keyframe on a slow link looks like silence. Each
+ * time that a server says hello and then nothing, the next try waits twice as long. */
+static const double FIRST_SILENCE_LIMIT = 6, LAST_SILENCE_LIMIT = 48;
 
 /* Of the time to take in frames before something is drawn again. */
 static const double LONGEST_UPDATE = 0.1;
@@ -20,6 +24,7 @@ bool live_open(live *self, viewer_link *link, failure *why) {
     *self = (live){.link = link,
                    .decoder = decant_decoder_create(),
                    .retry_delay = FIRST_RETRY,
+                   .silence_limit = FIRST_SILENCE_LIMIT,
                    .rate = KIND_TICKS_PER_SECOND};
     return self->decoder || failure_no_memory(why);
 }
@@ -33,7 +38,7 @@ void live_close(live *self) {
 static void hang_up(live *self, const char *reason) {
     snprintf(self->trouble, sizeof self->trouble, "%s", reason);
     link_hang_up(self->link);
-    self->connected = self->dialled = self->knows_clock = false;
+    self->connected = self->dialled = self->knows_clock = self->has_had_frame = false;
     self->bits_per_second = 0;
     self->retry_at = clock_seconds() + self->retry_delay;
     self->retry_delay = fmin(2 * self->retry_delay, LAST_RETRY);
@@ -68,6 +73,7 @@ void live_restart(live *self) {
     hang_up(self, "");
     playback_restart(&self->playback);
     self->retry_at = 0;
+    self->silence_limit = FIRST_SILENCE_LIMIT;
     self->retry_delay = FIRST_RETRY;
 }
 
@@ -121,6 +127,7 @@ static void take_frame(live *self, const decant_message *frame, double now) {
         return;
     }
     self->trouble[0] = 0;
+    self->has_had_frame = true;
     self->retry_delay = FIRST_RETRY;
     self->counted_bytes += (double)frame->size;
 }
@@ -170,8 +177,12 @@ bool live_update(live *self, double seconds) {
         self->counted_since = now;
         self->counted_bytes = 0;
     }
-    if (self->dialled && now - self->last_heard > SILENCE_LIMIT) {
-        hang_up(self, "the server has stopped answering");
+    if (self->dialled && now - self->last_heard > self->silence_limit) {
+        bool may_be_slow = self->connected && !self->has_had_frame;
+        if (may_be_slow)
+            self->silence_limit = fmin(2 * self->silence_limit, LAST_SILENCE_LIMIT);
+        hang_up(self, may_be_slow ? "the first frame is slow to arrive"
+                                  : "the server has stopped answering");
         changed = true;
     }
     return changed;

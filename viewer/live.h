@@ -19,8 +19,8 @@ typedef struct {
     double clock_lead; /* of the server's clock over ours, in seconds */
     bool knows_clock;
 
-    bool dialled;
-    double retry_at, retry_delay, last_heard;
+    bool dialled, has_had_frame; /* on this connection */
+    double retry_at, retry_delay, last_heard, silence_limit;
     double ping_sent, next_ping, best_round_trip;
     double counted_since, counted_bytes;
 } live;

@@ -102,7 +102,7 @@ def test_the_controls_follow_the_tables_and_the_session(server, visit):
     wait_until(lambda: len(glass.field("bodies")) == 1)
     tab.click("#actions button", "add ice")
     wait_until(lambda: len(glass.field("bodies")) == 2)
-    tab.find("canvas").send_keys("s")
+    tab.use().switch_to.active_element.send_keys("s")
     wait_until(lambda: glass.info()["tick"] == 1)
     tab.click("#controls button", "Resume")
     tab.click("#controls button", "Pause")
@@ -156,6 +156,17 @@ def test_an_admin_shares_a_link_that_lets_a_guest_into_one_session(guarded, visi
     assert not guest.texts("#sessions")
     guest.use().get(f"http://{guarded.address}/?session=b&embed")
     guest.await_text("#status", "token")
+
+
+def test_a_guests_link_ends_the_asking_until_its_session_ends(guarded, visit):
+    tab, session = visit(guarded, "?session=a", **DESK), Session(guarded, "a")
+    tab.find("#token")
+    guest = guarded.ok("POST", session.path + "/tokens", {"role": "control"})["token"]
+    tab.run("location.hash = arguments[0]", f"token={guest}")
+    tab.await_text("#controls button", "Resume")
+    assert not tab.texts("#token")
+    guarded.ok("DELETE", session.path)
+    tab.await_text("#token-reason", "its session has ended")
 
 
 def test_it_works_over_tls(tmp_path, visit):

@@ -17,18 +17,21 @@ from harness import Client, Server  # noqa: E402
 
 
 class BadLink:
-    """Carries one connection. Its queue has no bound, as in the worst of routers."""
+    """Carries a given number of connections. Its queue has no bound, as in the worst of routers."""
 
-    def __init__(self, server, delay=0.08, jitter=0.02):
+    def __init__(self, server, delay=0.08, jitter=0.02, connections=1):
         self.bytes_a_second = float("inf")
         self.delay, self.jitter, self.server = delay, jitter, server
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
-        threading.Thread(target=self.serve, daemon=True).start()
+        threading.Thread(target=self.listen, args=(connections,), daemon=True).start()
 
-    def serve(self):
+    def listen(self, connections):
         with self.listener:
-            near = self.listener.accept()[0]
+            for _ in range(connections):
+                threading.Thread(target=self.serve, args=(self.listener.accept()[0],), daemon=True).start()
+
+    def serve(self, near):
         far = socket.create_connection((self.server.host, self.server.port))
         for end in (near, far):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

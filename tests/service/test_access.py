@@ -184,7 +184,7 @@ def test_every_client_speaks_tls_and_verifies_it(tmp_path):
         url, trusting = server.create(paused=False).url, {"DECANT_CA_FILE": str(certificate)}
         uses = [("decant", "info", url),
                 ("decant", "record", url, "--frames", 3, "-o", tmp_path / "a.decant"),
-                ("decant", "load", url, "--clients", 3, "--seconds", 1, "--max-errors", 0),
+                ("decant", "load", url, "--clients", 3, "--seconds", 3, "--max-errors", 0),
                 ("decant-view", url, "--size", "64x48", "--screenshot", tmp_path / "a.png")]
         for words in uses:
             assert "--ca-file" in run(*words, status=1).stderr

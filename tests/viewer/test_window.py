@@ -1,9 +1,11 @@
 """The real window under Xvfb, driven with the mouse and the keyboard."""
+import subprocess
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from harness import Server, decode, finish, started, wait_until
+from service.bad_link import BadLink
 from windows import HEIGHT, STILL, WIDTH, window
 
 
@@ -13,8 +15,8 @@ def test_a_drag_in_either_window_moves_the_liquid_in_the_other(display, server, 
     with window(display, session, "--no-overlay") as first, \
             window(display, session, "--no-overlay", left=WIDTH) as second:
         hand, eye = (second, first) if stirrer else (first, second)
-        hand.settled()
-        before, start = eye.settled(), session.field()
+        hand.settled(0)
+        before, start = eye.settled(0), session.field()
         assert session.info()["viewers"] == 2 and abs(session.field() - start).max() < 0.005
 
         def pointers():
@@ -50,6 +52,40 @@ def test_keys_drive_the_session(display, server, session):
         view.press("n")
         view.await_title("b - Decant")
         wait_until(lambda: (session.info()["viewers"], other.info()["viewers"]) == (0, 1))
+
+
+def test_a_tilt_from_sideways_gravity_stays_in_its_plane(display, server):
+    session = server.create(gravity=[9.81, 0, 0])
+    with window(display, session) as view:
+        view.settled()
+        view.press("Right")
+        wait_until(lambda: session.info()["params"]["gravity"][1] < 0)
+        assert session.info()["params"]["gravity"][2] == 0
+
+
+@pytest.mark.parametrize("layout", ["de", "fr"])
+def test_signs_are_found_on_other_keyboards(display, session, layout):
+    subprocess.run(["setxkbmap", "-display", display, layout], check=True)
+    try:
+        with window(display, session, "--no-overlay") as view:
+            before = view.settled()
+            for closer, farther in ("plus", "minus"), ("KP_Add", "KP_Subtract"):
+                view.press(closer)
+                view.await_change(before, 0.03)
+                view.press(farther)
+                wait_until(lambda: abs(view.picture() - before).mean() < 0.5)
+            view.press("period")
+            wait_until(lambda: session.info()["tick"] == 1)
+    finally:
+        subprocess.run(["setxkbmap", "-display", display, "us"], check=True)
+
+
+def test_a_keyframe_that_takes_longer_than_a_silence_is_shown(display, server):
+    session = server.define("a", kind="pool", params={"grid": [128, 128], "rain": 3000, "precision": 4e-6})
+    link = BadLink(server, connections=4)
+    link.bytes_a_second = len(session.step(30).watch().next("frame")["data"]) / 7
+    with window(display, SimpleNamespace(url=f"ws://127.0.0.1:{link.port}{session.path}")) as view:
+        assert view.settled().std() > 15
 
 
 def test_a_glass_has_keys_of_its_own_and_takes_a_spoon(display, server):

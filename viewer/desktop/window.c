@@ -23,7 +23,8 @@ typedef struct {
     gl_target picture; /* kept, so that new text needs no new liquid */
     bool picture_is_stale, text_is_stale;
     double best_interval, last_shown, last_moved;
-    int windowed[4]; /* x, y, width and height before going full screen */
+    double polish_at; /* INFINITY while the picture has full detail */
+    int windowed[4];  /* x, y, width and height before going full screen */
     char title[FAILURE_MESSAGE_SIZE];
 } viewer;
 
@@ -58,12 +59,24 @@ static void on_scroll(GLFWwindow *window, double across, double down) {
     controls_scroll(&touch(window)->common, (float)down);
 }
 
+/* Layouts have these on any key and behind any modifier, so they are taken as typed. */
+static bool is_sign(unsigned character) {
+    return character && character < 128 && strchr("+=-,.", (int)character);
+}
+
+static void on_character(GLFWwindow *window, unsigned character) {
+    if (is_sign(character)) /* GLFW's codes for the signs are their ASCII codes */
+        input_key(touch(window), character == '+' ? GLFW_KEY_EQUAL : (int)character, 0);
+}
+
 static void on_key(GLFWwindow *window, int key, int scancode, int action, int modifiers) {
     /* GLFW names keys by their place on a US keyboard, and the help names them by their letter. */
-    const char *letter =
-        key >= GLFW_KEY_A || key == GLFW_KEY_SEMICOLON ? glfwGetKeyName(key, scancode) : NULL;
-    if (letter && letter[0] >= 'a' && letter[0] <= 'z' && !letter[1])
-        key = GLFW_KEY_A + (letter[0] - 'a');
+    const char *name = glfwGetKeyName(key, scancode);
+    unsigned printed = name && name[0] && !name[1] ? (unsigned char)name[0] : 0;
+    if (printed >= 'a' && printed <= 'z')
+        key = GLFW_KEY_A + (int)(printed - 'a');
+    if (is_sign((unsigned)key) || (is_sign(printed) && !(modifiers & GLFW_MOD_SHIFT)))
+        return;
     if (action == GLFW_PRESS || (action == GLFW_REPEAT && controls_key_repeats(key)))
         input_key(touch(window), key, modifiers);
 }
@@ -119,9 +132,13 @@ static bool draw_picture(viewer *self, const gl_target *screen, failure *why) {
     const shot *frame = source_picture(self->from, clock_seconds(), why);
     if (!frame)
         return false;
-    resolution chosen = governor_resolution(&self->governor);
+    resolution chosen =
+        self->picture_is_stale ? governor_resolution(&self->governor) : (resolution){1, 1};
     self->figures.detail = chosen.picture * chosen.liquid;
-    return painter_draw_reduced(&self->paint, frame, chosen, screen, &self->picture, why);
+    bool ok = painter_draw_reduced(&self->paint, frame, chosen, screen, &self->picture, why);
+    self->polish_at =
+        self->figures.detail < 1 ? clock_seconds() + GOVERNOR_POLISH_SECONDS : INFINITY;
+    return ok;
 }
 
 static bool show(viewer *self, failure *why) {
@@ -129,7 +146,8 @@ static bool show(viewer *self, failure *why) {
     glfwGetFramebufferSize(self->window, &screen.width, &screen.height);
     if (!screen.width || !screen.height)
         return true;
-    if (self->picture_is_stale && !draw_picture(self, &screen, why))
+    if ((self->picture_is_stale || clock_seconds() > self->polish_at) &&
+        !draw_picture(self, &screen, why))
         return false;
     if (self->picture.framebuffer)
         gl_copy(&self->picture, &screen);
@@ -218,6 +236,7 @@ static bool open_window(viewer *self, const viewer_options *options, failure *wh
     glfwSetMouseButtonCallback(self->window, on_button);
     glfwSetScrollCallback(self->window, on_scroll);
     glfwSetKeyCallback(self->window, on_key);
+    glfwSetCharCallback(self->window, on_character);
     glfwSetWindowRefreshCallback(self->window, on_refresh);
     glfwSetFramebufferSizeCallback(self->window, on_resize);
     double x = 0, y = 0;
@@ -232,7 +251,9 @@ static bool open_window(viewer *self, const viewer_options *options, failure *wh
 bool window_run(const viewer_options *options, source from, failure *why) {
     if (!glfwInit())
         return fail_in_glfw("reach a display", why);
-    viewer self = {.from = from, .paint = {.orbit = options->orbit, .pass = options->pass}};
+    viewer self = {.from = from,
+                   .paint = {.orbit = options->orbit, .pass = options->pass},
+                   .polish_at = INFINITY};
     self.input = (window_input){.common = {from.session, &self.paint, options->orbit},
                                 .from = from,
                                 .overlay = options->overlay,

@@ -10,9 +10,6 @@
 
 static const double SCREEN_INTERVAL = 1.0 / 60;
 
-/* A picture that has stood this long is drawn once more, at full detail. */
-static const double POLISH_SECONDS = 1;
-
 /* A phone would take seconds over its first pictures at full detail. A fast screen climbs. */
 enum { FIRST_LEVEL = 2 };
 
@@ -98,7 +95,7 @@ EXPORT const char *web_draw(int width, int height, bool has_resized) {
         return NULL;
     is_stale = false;
     last_drawn = has_changed ? now : 0;
-    polish_at = has_changed && pace.level ? now + POLISH_SECONDS : INFINITY;
+    polish_at = has_changed && pace.level ? now + GOVERNOR_POLISH_SECONDS : INFINITY;
     resolution chosen = has_changed ? governor_resolution(&pace) : (resolution){1, 1};
     gl_target screen = {.width = width, .height = height};
     const shot *frame = playback_at(&session.playback, now);

@@ -6,6 +6,7 @@ const STORED = "decant-token";
 let token = "";
 let mayAsk = false;
 let asking = null;
+let stopAsking = () => {};
 
 // A browser may refuse storage, and then a reload asks again.
 function storage(act) {
@@ -23,6 +24,7 @@ export function takeToken(isEmbedded) {
   const given = new URLSearchParams(here.hash.slice(1)).get("token") || here.searchParams.get("token");
   mayAsk = !isEmbedded;
   token = given || (mayAsk && storage((store) => store.getItem(STORED))) || "";
+  if (given) stopAsking();
   if (!given || isEmbedded || !storage((store) => store.setItem(STORED, token) || true)) return;
   here.hash = "";
   here.searchParams.delete("token");
@@ -37,17 +39,17 @@ export function askForToken(reason, mayCancel = false) {
     const dialog = byId("asking");
     byId("token-reason").textContent = reason;
     byId("token").value = "";
-    const finish = () => {
+    stopAsking = () => {
       asking = dialog.onclose = null;
       dialog.close();
       resolve();
     };
-    dialog.onclose = () => dialog.open || (mayCancel ? finish() : dialog.showModal());
+    dialog.onclose = () => dialog.open || (mayCancel ? stopAsking() : dialog.showModal());
     byId("token-form").onsubmit = (event) => {
       event.preventDefault();
       token = byId("token").value.trim();
       storage((store) => store.setItem(STORED, token));
-      finish();
+      stopAsking();
       dispatchEvent(new Event("tokenchange"));
     };
     dialog.showModal();
@@ -75,6 +77,11 @@ async function exchange(method, path, body) {
   }
 }
 
+function reasonToAsk(refusal) {
+  if (token.startsWith("guest.")) return "This guest's link has expired, or its session has ended.";
+  return token ? sentence(refusal) : "Ask its owner for one, or for a guest's link.";
+}
+
 // Resolves to the answer, or throws an error with the server's message and `status`.
 export async function request(method, path, body) {
   for (;;) {
@@ -83,6 +90,6 @@ export async function request(method, path, body) {
     if (response.ok) return answer;
     const message = answer.message || `the server answers with status ${response.status}`;
     if (response.status !== 401 || !mayAsk) throw Object.assign(new Error(message), { status: response.status });
-    if (used === token) await askForToken(token ? sentence(message) : "Ask its owner for one, or for a guest's link.");
+    if (used === token) await askForToken(reasonToAsk(message));
   }
 }

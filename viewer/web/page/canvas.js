@@ -168,6 +168,8 @@ export class Canvas {
       event.preventDefault();
       this.wasm._web_scroll(-event.deltaY / (event.deltaMode ? 3 : PIXELS_IN_A_NOTCH));
     }, { passive: false });
+    // A clicked button would keep the keys, and space would press it again. `detail` is 0 for a key.
+    document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
     document.addEventListener("keydown", (event) => {
       const isOurs = event.target === this.canvas || event.target === document.body;
       if (isOurs && !event.ctrlKey && !event.metaKey && !event.altKey && this.press(event.key, event.repeat))
