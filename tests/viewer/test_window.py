@@ -83,7 +83,7 @@ def test_signs_are_found_on_other_keyboards(display, session, layout):
 def test_a_keyframe_that_takes_longer_than_a_silence_is_shown(display, server):
     session = server.define("a", kind="pool", params={"grid": [128, 128], "rain": 3000, "precision": 4e-6})
     link = BadLink(server, connections=4)
-    link.bytes_a_second = len(session.step(30).watch().next("frame")["data"]) / 7
+    link.bytes_a_second = len(session.step(30).watch().next("frame")["data"]) / 8.5
     with window(display, SimpleNamespace(url=f"ws://127.0.0.1:{link.port}{session.path}")) as view:
         assert view.settled().std() > 15
 

@@ -141,13 +141,12 @@ static bool draw_picture(viewer *self, const gl_target *screen, failure *why) {
     return ok;
 }
 
-static bool show(viewer *self, failure *why) {
+static bool show(viewer *self, bool polishes, failure *why) {
     gl_target screen = {0};
     glfwGetFramebufferSize(self->window, &screen.width, &screen.height);
     if (!screen.width || !screen.height)
         return true;
-    if ((self->picture_is_stale || clock_seconds() > self->polish_at) &&
-        !draw_picture(self, &screen, why))
+    if ((self->picture_is_stale || polishes) && !draw_picture(self, &screen, why))
         return false;
     if (self->picture.framebuffer)
         gl_copy(&self->picture, &screen);
@@ -197,13 +196,16 @@ static bool run_loop(viewer *self, failure *why) {
         self->picture_is_stale |= moving;
         /* Where swapping does not wait for the screen, this keeps to its rate all the same. */
         double now = clock_seconds(), wait = self->last_shown + 0.95 * self->best_interval - now;
-        bool wanted = self->picture_is_stale || self->text_is_stale ||
+        bool polishes = now > self->polish_at;
+        bool wanted = self->picture_is_stale || self->text_is_stale || polishes ||
                       now > self->last_shown + IDLE_REDRAW_SECONDS;
         if (!wanted || wait > 0) {
             glfwWaitEventsTimeout(wanted ? wait : IDLE_POLL_SECONDS);
             continue;
         }
-        if (!show(self, why))
+        if (polishes)
+            self->polish_at = INFINITY;
+        if (!show(self, polishes, why))
             return false;
         measure(self, now, moving);
         self->picture_is_stale = self->text_is_stale = false;
