@@ -14,6 +14,12 @@ FLAGS = ["--headless=new", "--use-angle=swiftshader", "--enable-unsafe-swiftshad
          "--no-proxy-server", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
+# A notice hides after a few seconds, which a slow first picture can outlast.
+KEEP_NOTICES = """window.shownNotices = [];
+    new MutationObserver((changes) => changes.forEach(({target}) =>
+        target.id === "notice" && target.checkVisibility() && shownNotices.push(target.textContent)
+    )).observe(document, {subtree: true, childList: true});"""
+
 
 def start_browser():
     options = webdriver.ChromeOptions()
@@ -30,14 +36,13 @@ def start_browser():
 class Tab:
     """In a window of its own, so that it stays visible beside the others."""
 
-    def __init__(self, driver, url, size=(320, 240), touch=False, scale=1, prelude=None):
+    def __init__(self, driver, url, size=(320, 240), touch=False, scale=1, prelude=""):
         driver.switch_to.new_window("window")
         self.driver, self.handle = driver, driver.current_window_handle
         self.call("Emulation.setDeviceMetricsOverride", width=size[0], height=size[1],
                   deviceScaleFactor=scale, mobile=touch)
         self.call("Emulation.setTouchEmulationEnabled", enabled=touch, maxTouchPoints=5)
-        if prelude:
-            self.call("Page.addScriptToEvaluateOnNewDocument", source=prelude)
+        self.call("Page.addScriptToEvaluateOnNewDocument", source=KEEP_NOTICES + prelude)
         driver.get(url)
 
     def use(self):
@@ -60,8 +65,8 @@ class Tab:
         wait_until(lambda: any(part in text for text in self.texts(selector)))
 
     def await_notice(self, part):
-        """Also one that has come and gone: a hidden notice keeps its text."""
-        wait_until(lambda: part in self.run("return document.getElementById('notice').textContent"))
+        """One that could be seen, even if it has gone since."""
+        wait_until(lambda: any(part in text for text in self.run("return shownNotices")))
 
     def find(self, selector):
         wait_until(lambda: self.texts(selector))

@@ -86,7 +86,7 @@ def test_the_controls_follow_the_tables_and_the_session(server, visit):
     assert set(shown) == {name for name, key in params.items() if key["live"]}
 
     tab.type(damping, "-1\t")
-    tab.await_text("#notice", "damping")
+    tab.await_notice("damping")
 
     def await_damping(text):
         wait_until(lambda: tab.find(damping).get_property("value") == text)

@@ -46,6 +46,9 @@ def test_a_viewer_on_a_capped_link_falls_to_stills_keeps_up_and_climbs_back(serv
     link, session = BadLink(server), rocked_tank(server, 0.1)
     viewer = Viewer(link, session)
     link.bytes_a_second = sum(len(frame["data"]) for frame in viewer.watch(1.5)) / 1.5 / 3
+    wait_until(lambda: viewer.take() or viewer.rate == 0)
+    stills = [frame for frame in viewer.watch(3)[1:] if frame["rate"] == 0]
+    assert min(np.diff([frame["tick"] for frame in stills])) > 4
 
     def next_frame(acks):
         count = len(viewer.frames)
