@@ -49,15 +49,19 @@ static session *session_of(list_link *link) {
     return CONTAINER_OF(link, session, link);
 }
 
+static double estimated_seconds(const session *self) {
+    return self->work * 1e-9;
+}
+
 static double expected_seconds(const session *self) {
     double measured = self->step_seconds;
-    return measured > 0 ? measured : self->work * 1e-9;
+    return measured > 0 ? measured : estimated_seconds(self);
 }
 
 /* A busy machine makes even a tiny session measure slow. It must not wait behind heavy ones for
  * that, since only another tick could correct the measure. */
 static bool is_quick(const session *self) {
-    return expected_seconds(self) <= BATCH_SECONDS || self->work * 1e-9 <= BATCH_SECONDS / 4;
+    return expected_seconds(self) <= BATCH_SECONDS || estimated_seconds(self) <= BATCH_SECONDS / 4;
 }
 
 /* What the session takes from the real-time lane in each tick. */

@@ -6,14 +6,14 @@ import signal
 
 import pytest
 from harness import SMALL, Server, Session
+from meshes import box
 
 SEEDS = range(int(os.environ.get("TEST_SEEDS", 2)))
 SMALLEST = {"pbf": SMALL, "pool": {"grid": [12, 8]}, "smear": {"grid": [12, 8]}, "strands": {"guides": 8}}
 OF_THE_CONNECTION = {"subscribe", "ack", "ping"}
 # These would drop what waits, or let ticks pass that the test does not count.
 DISRUPTIVE = {"resume", "step", "cancel"}
-TETRAHEDRON = {"vertices": [0, 0, 0, 0.1, 0, 0, 0, 0.1, 0, 0, 0, 0.1],
-               "triangles": [0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3]}
+MESH = box([0] * 3, [0.1] * 3, lid=True)
 
 
 def any_number(chance, key):
@@ -33,7 +33,7 @@ def any_value(chance, name, key, params):
         "color": lambda: f"#{chance.getrandbits(24):06x}",
         "choice": lambda: chance.choice(key["choices"]),
         "name": lambda: chance.choice("aé"),
-        "numbers": lambda: TETRAHEDRON.get(name, TETRAHEDRON["vertices"]),
+        "numbers": lambda: MESH.get(name, MESH["vertices"]),
         "list": lambda: [any_map(chance, key["item"], params) for _ in range(chance.randrange(3))],
         "params": lambda: any_map(chance, live, params, 0.2),
     }[key["type"]]()
@@ -45,11 +45,12 @@ def any_map(chance, keys, params, share=0.6):
 
 
 def any_session(server, chance, name, kind, table):
-    while True:
+    session = Session(server, name)
+    for _ in range(200):
         params = SMALLEST.get(kind, {}) | any_map(chance, table["params"], table["params"], 0.2)
-        session = Session(server, name)
         if server.http("PUT", session.path, {"kind": kind, "params": params, "paused": True})[0] == 201:
             return session
+    pytest.fail(f"no definition of {kind} was accepted")
 
 
 def send_some(session, chance, table):
